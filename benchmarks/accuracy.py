@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from coatcheck.detection.overlaps import merge
 from coatcheck.engine import Engine
 from coatcheck.errors import CoatcheckError
 from coatcheck.evaluation import Report, Row, evaluate, read_rows
-from coatcheck.resolve import merge
 from coatcheck.spans import Span
 
 Analyze = Callable[[str], Sequence[Span]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from coatcheck import Passage
 from coatcheck.disclosure import disclose
-from coatcheck.tokens import Original
+from coatcheck.tokens.shape import Original
 from fuzz import planted
 from fuzz.choices import Choices
 

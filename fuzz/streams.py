@@ -11,13 +11,13 @@ from starlette.types import Message
 
 from coatcheck import events
 from coatcheck.testing import ToolCall, Turn, fill
+from coatcheck_proxy.asgi.endpoint import Endpoint
+from coatcheck_proxy.clients.upstream import Reply, Target
 from coatcheck_proxy.codec import Json, encode
-from coatcheck_proxy.endpoint import Endpoint
-from coatcheck_proxy.forward import forward
+from coatcheck_proxy.routes.model_call import forward
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings.load import validated
 from coatcheck_proxy.testing.render import render
-from coatcheck_proxy.upstream import Reply, Target
 from coatcheck_proxy.wire import WIRES
 from fuzz import planted
 from fuzz.choices import Choices

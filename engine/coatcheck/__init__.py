@@ -1,7 +1,8 @@
 """Swap personal data for tokens, and tokens back for the originals."""
 
-from coatcheck.analysis import Analysis
 from coatcheck.analyzers.base import Analyzer
+from coatcheck.detection.analysis import Analysis
+from coatcheck.detection.provider import Provider
 from coatcheck.engine import Engine, default_providers
 from coatcheck.errors import (
     AnalyzerError,
@@ -16,7 +17,6 @@ from coatcheck.errors import (
 )
 from coatcheck.limits import Limits
 from coatcheck.output import OutputPolicy
-from coatcheck.provider import Provider
 from coatcheck.session import Session
 from coatcheck.spans import Evidence, Passage, Span
 from coatcheck.tools import Caller, ToolGate, ToolPolicy

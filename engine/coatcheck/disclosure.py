@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from coatcheck.edits import Edit, apply_edits
-from coatcheck.jsontext import DEFAULT_NESTING, escape, leaves
-from coatcheck.tokens import START, Original, find_tokens
+from coatcheck.text.edits import Edit, apply_edits
+from coatcheck.text.json_leaves import DEFAULT_NESTING, escape, leaves
+from coatcheck.tokens.shape import START, Original, find_tokens
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 

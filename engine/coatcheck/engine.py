@@ -4,16 +4,16 @@ import secrets
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from coatcheck.analysis import Analysis
 from coatcheck.analyzers.base import Rank
-from coatcheck.detector import Detector
+from coatcheck.detection.analysis import Analysis
+from coatcheck.detection.detector import Detector
+from coatcheck.detection.provider import Provider
 from coatcheck.entities import BUILT_IN_TYPES, DEFAULT_TYPES
 from coatcheck.errors import ConfigurationError
 from coatcheck.events import Observer
-from coatcheck.ledger import Ledger
 from coatcheck.limits import Limits
-from coatcheck.provider import Provider
 from coatcheck.session import Session
+from coatcheck.tokens.ledger import Ledger
 
 if TYPE_CHECKING:
     from coatcheck.analyzers.rules import Rule

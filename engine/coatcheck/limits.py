@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from coatcheck.errors import LimitError
-from coatcheck.jsontext import DEFAULT_NESTING
+from coatcheck.text.json_leaves import DEFAULT_NESTING
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from coatcheck.detector import Scan
-from coatcheck.edits import Edit
+from coatcheck.detection.detector import Scan
+from coatcheck.detection.hits import Hit
+from coatcheck.detection.overlaps import cut
 from coatcheck.errors import BlockedError
 from coatcheck.events import Crossing, notify
-from coatcheck.hits import Hit
-from coatcheck.resolve import Range, cut
 from coatcheck.session import Session
 from coatcheck.spans import Span
-from coatcheck.tokens import Original, Permit, find_tokens
+from coatcheck.text.edits import Edit
+from coatcheck.text.ranges import Range
+from coatcheck.tokens.shape import Original, Permit, find_tokens
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,23 +6,31 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self, overload
 
-from coatcheck.detector import Detector, Scan
-from coatcheck.edits import apply_edits
+from coatcheck.detection.detector import Detector, Scan
+from coatcheck.detection.hits import Hit
+from coatcheck.detection.known import KnownValues
+from coatcheck.detection.overlaps import merge
+from coatcheck.detection.provider import checked
+from coatcheck.detection.spellings import known_values
 from coatcheck.entities import is_label
 from coatcheck.errors import InvalidInputError, SessionClosedError
 from coatcheck.events import Boundary, Crossing, Observer, SessionChange, notify
-from coatcheck.hits import Hit
-from coatcheck.known import KnownValues
-from coatcheck.ledger import Ledger
 from coatcheck.limits import Limits
-from coatcheck.provider import checked
-from coatcheck.resolve import merge
-from coatcheck.restorer import Restorable, Restorer
 from coatcheck.spans import Evidence, Passage, Span
-from coatcheck.spellings import known_values
-from coatcheck.tokens import SUFFIX_LENGTH, Original, Permit, find_tokens, permit_types, token_ranges, type_of
-from coatcheck.trees import map_tree
-from coatcheck.view import View
+from coatcheck.text.decoded import View
+from coatcheck.text.edits import apply_edits
+from coatcheck.text.trees import map_tree
+from coatcheck.tokens.ledger import Ledger
+from coatcheck.tokens.restorer import Restorable, Restorer
+from coatcheck.tokens.shape import (
+    SUFFIX_LENGTH,
+    Original,
+    Permit,
+    find_tokens,
+    permit_types,
+    token_ranges,
+    type_of,
+)
 
 OwnSpans = Iterable[Span | Evidence | tuple[int, int, str]]
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coatcheck.events import Event, SessionChange
-from coatcheck.jsontext import leaves
-from coatcheck.trees import map_tree
-from coatcheck.view import View
+from coatcheck.text.decoded import View
+from coatcheck.text.json_leaves import leaves
+from coatcheck.text.trees import map_tree
 
 _PLACEHOLDER = re.compile(r"\{([A-Z][A-Z0-9_]*)(?:\[(-?\d+)\])?\}")
 

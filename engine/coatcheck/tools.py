@@ -7,7 +7,7 @@ from typing import Protocol
 
 from coatcheck.errors import ToolDeniedError
 from coatcheck.events import Observer, ToolDecision, notify
-from coatcheck.tokens import Permit
+from coatcheck.tokens.shape import Permit
 
 log = logging.getLogger("coatcheck")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from coatcheck.onnx.bundled import WEIGHTS
+from coatcheck.analyzers.tagger.model import WEIGHTS
 from training import public, student, teacher, vocabulary
 from training.export import export
 from training.network import Network

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coatcheck.onnx.pieces import Ints, PieceTokenizer
-from coatcheck.onnx.tags import TYPES, WINDOW
+from coatcheck.analyzers.tagger.pieces import Ints, PieceTokenizer
+from coatcheck.analyzers.tagger.tags import TYPES, WINDOW
 from training.examples import UNSURE, Example, text_of
 
 IGNORED = -100

@@ -10,8 +10,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from coatcheck.onnx.bundled import GRAPH, TABLE, TOKENIZER
-from coatcheck.onnx.tags import TAGS
+from coatcheck.analyzers.tagger.model import GRAPH, TABLE, TOKENIZER
+from coatcheck.analyzers.tagger.tags import TAGS
 from training.batches import Batch
 from training.network import EPSILON, WIDTH, Network
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from coatcheck.onnx.pieces import WORD_MARK, Ints
+from coatcheck.analyzers.tagger.pieces import WORD_MARK, Ints
 from training.vocabulary import Vocabulary
 
 _CANDIDATES = 20_000

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coatcheck.onnx.pieces import SHAPES
-from coatcheck.onnx.tags import TAGS, WINDOW
+from coatcheck.analyzers.tagger.pieces import SHAPES
+from coatcheck.analyzers.tagger.tags import TAGS, WINDOW
 from training.vocabulary import BASE, Vocabulary
 
 WIDTH = 384

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
-from coatcheck.onnx.tags import TYPES
+from coatcheck.analyzers.tagger.tags import TYPES
 from training.examples import UNSURE, Example, Part, paragraphs, recased, text_of
 
 Corpus = dict[str, list[Example]]

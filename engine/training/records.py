@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from coatcheck.onnx.tags import context_of
+from coatcheck.analyzers.tagger.tags import context_of
 from coatcheck.spans import Passage
 from training.examples import UNSURE, Example, Part, rewritten, text_of
 from training.slots import Slots

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from coatcheck.onnx.pieces import PieceTokenizer
+from coatcheck.analyzers.tagger.pieces import PieceTokenizer
 from training import public
 from training.batches import Batch, batches, windows
 from training.fit import Loss, fit, states_of, tagging_loss

@@ -4,7 +4,7 @@ from random import Random
 
 import torch
 
-from coatcheck.onnx.pieces import PieceTokenizer
+from coatcheck.analyzers.tagger.pieces import PieceTokenizer
 from training import public
 from training.batches import batches, windows
 from training.fit import fit

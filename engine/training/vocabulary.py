@@ -11,8 +11,16 @@ from safetensors import safe_open
 from tokenizers import Tokenizer, models, pre_tokenizers
 from torch.nn.functional import normalize
 
-from coatcheck.onnx import pieces
-from coatcheck.onnx.pieces import NEWLINE, OPENING, TAB, UNKNOWN, WORD_MARK, PieceTokenizer, kind_of
+from coatcheck.analyzers.tagger import pieces
+from coatcheck.analyzers.tagger.pieces import (
+    NEWLINE,
+    OPENING,
+    TAB,
+    UNKNOWN,
+    WORD_MARK,
+    PieceTokenizer,
+    kind_of,
+)
 
 BASE = ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "embeddings.word_embeddings.weight")
 LEXICON = ("FacebookAI/xlm-roberta-base", "roberta.embeddings.word_embeddings.weight")

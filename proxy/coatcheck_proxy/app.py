@@ -11,11 +11,12 @@ from starlette.routing import Route
 from coatcheck import Engine
 from coatcheck.events import Observer
 from coatcheck.tools import Authorizer
-from coatcheck_proxy import routes
-from coatcheck_proxy.callback import execute
-from coatcheck_proxy.endpoint import Endpoint, Handler
-from coatcheck_proxy.forward import forward, list_models
-from coatcheck_proxy.inspector.routes import inspector_routes
+from coatcheck_proxy.asgi.endpoint import Endpoint, Handler
+from coatcheck_proxy.playground.routes import inspector_routes
+from coatcheck_proxy.routes import operations
+from coatcheck_proxy.routes.callback import execute
+from coatcheck_proxy.routes.model_call import forward, list_models
+from coatcheck_proxy.routes.scan import scan
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.wire import WIRES
@@ -56,7 +57,7 @@ def app_for(runtime: Runtime, *, demo: bool = False) -> FastAPI:
     ]
     api += [
         ("POST", "tool-calls/execute", execute),
-        ("POST", "scan", routes.scan),
+        ("POST", "scan", scan),
         ("GET", "models", list_models),
     ]
     endpoints = [(method, name, Endpoint(runtime, f"/v1/{name}", handler)) for method, name, handler in api]
@@ -67,13 +68,13 @@ def app_for(runtime: Runtime, *, demo: bool = False) -> FastAPI:
         for method, name, endpoint in endpoints
     )
     for path, handler in (
-        ("/healthz", routes.health),
-        ("/readyz", routes.readiness),
-        ("/metrics", routes.metrics),
+        ("/healthz", operations.health),
+        ("/readyz", operations.readiness),
+        ("/metrics", operations.metrics),
     ):
         table.append(Route(path, Endpoint(runtime, path, handler, public=True), methods=["GET"]))
     table += inspector_routes(runtime, demo=demo)
-    table.append(Route("/{path:path}", Endpoint(runtime, "other", routes.refuse, public=True)))
+    table.append(Route("/{path:path}", Endpoint(runtime, "other", operations.refuse, public=True)))
     if origins := runtime.settings.server.allowed_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from coatcheck.jsontext import too_deep
+from coatcheck.text.json_leaves import too_deep
 
 Json = dict[str, Any]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from coatcheck.errors import CoatcheckError, InvalidInputError, LimitError
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.logs import without_message
+from coatcheck_proxy.telemetry.logs import without_message
 
 log = logging.getLogger("coatcheck")
 

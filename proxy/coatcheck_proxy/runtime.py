@@ -10,13 +10,13 @@ from coatcheck import Engine, OutputPolicy
 from coatcheck.events import Observer
 from coatcheck.inspection.runner import Inspection
 from coatcheck.tools import Authorizer
-from coatcheck_proxy.build.engine import build_engine, findable_types, threads_of
-from coatcheck_proxy.build.inspection import build_inspection
-from coatcheck_proxy.lanes import Lanes
-from coatcheck_proxy.metrics import Metrics
-from coatcheck_proxy.policy import Policy, with_policy_of
+from coatcheck_proxy.assembly.engine import build_engine, findable_types, threads_of
+from coatcheck_proxy.assembly.inspection import build_inspection
+from coatcheck_proxy.clients.upstream import Provider, Upstream
+from coatcheck_proxy.pipeline.lanes import Lanes
+from coatcheck_proxy.pipeline.policy import Policy, with_policy_of
 from coatcheck_proxy.settings import Settings
-from coatcheck_proxy.upstream import Provider, Upstream
+from coatcheck_proxy.telemetry.metrics import Metrics
 from coatcheck_proxy.vault import Vault, open_vault
 
 log = logging.getLogger("coatcheck")

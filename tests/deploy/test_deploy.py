@@ -9,7 +9,7 @@ import yaml
 
 from coatcheck import CoatcheckError
 from coatcheck.testing import ToolCall
-from coatcheck_proxy.browsers import BrowserCheck
+from coatcheck_proxy.asgi.browsers import BrowserCheck
 from coatcheck_proxy.settings import load_settings
 
 ROOT = Path(__file__).parents[2]

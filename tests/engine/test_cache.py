@@ -1,4 +1,4 @@
-from coatcheck.cache import Cache
+from coatcheck._support.cache import Cache
 
 
 def test_the_least_recently_used_go_when_the_weights_pass_the_capacity():

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from coatcheck.cpus import usable_cpus
+from coatcheck._support.cpus import usable_cpus
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coatcheck.disclosure import disclose
-from coatcheck.tokens import Original
+from coatcheck.tokens.shape import Original
 from tests.support.analyzers import Words, engine_of
 
 TOKEN = "ACCOUNT_NUMBER_k3x9w2mb"

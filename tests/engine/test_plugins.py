@@ -2,12 +2,12 @@ import sys
 
 import pytest
 
-from coatcheck.analysis import Analysis
+from coatcheck.detection.analysis import Analysis
+from coatcheck.detection.provider import Provider
 from coatcheck.errors import AnalyzerError, BlockedError, ConfigurationError, InspectorError
 from coatcheck.inspection.base import Content
 from coatcheck.inspection.runner import Check, Inspection
 from coatcheck.plugins import load_analyzer, load_inspector
-from coatcheck.provider import Provider
 from coatcheck.spans import Passage
 
 MODULE = """

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import coatcheck
 from coatcheck import Evidence, InvalidInputError, LimitError, Limits, Passage, SessionClosedError, Span
-from coatcheck.ledger import Ledger
 from coatcheck.testing import Probe
+from coatcheck.tokens.ledger import Ledger
 from tests.support.analyzers import (
     AWKWARD_NAME,
     CARD,

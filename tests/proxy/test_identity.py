@@ -6,7 +6,7 @@ import pytest
 
 from coatcheck.errors import CoatcheckError
 from coatcheck.tools import Caller
-from coatcheck_proxy.identity import Identity
+from coatcheck_proxy.callers.identity import Identity
 from coatcheck_proxy.settings.callers import CallersSettings
 from tests.support.jwks import AUDIENCE, ISSUER, JwksServer
 from tests.support.stub_server import Reply

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from coatcheck import ConfigurationError
-from coatcheck_proxy.build.engine import build_engine
+from coatcheck_proxy.assembly.engine import build_engine
 from coatcheck_proxy.settings import Settings, load_settings
 
 SECRET = "hunter2x9"

@@ -9,8 +9,8 @@ from coatcheck.analyzers.base import Analyzer
 from coatcheck.entities import is_label
 from coatcheck.errors import AnalyzerError, ConfigurationError
 from coatcheck.onnx.runtime import CPU
-from coatcheck.onnx.windows import Window, by_sections, windows
-from coatcheck.onnx.workers import Workers
+from coatcheck.onnx.sections import Window, by_sections, windows
+from coatcheck.onnx.threads import Workers
 from coatcheck.spans import Evidence, Passage
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class OnnxAnalyzer(Analyzer):
     ) -> None:
         import numpy as np
 
-        from coatcheck.onnx.export import Export
+        from coatcheck.onnx.hub_model import Export
 
         if not 0 < threshold <= 1:
             raise ConfigurationError("threshold must be above 0 and at most 1.")

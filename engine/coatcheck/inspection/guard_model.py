@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
+from coatcheck._support.http import Endpoint, RemoteError, concurrently
 from coatcheck.errors import ConfigurationError, InspectorError
 from coatcheck.inspection.base import Content, Direction, Inspector
 from coatcheck.inspection.guard_formats import Format, JsonVerdict, LlamaGuard, Moderations
 from coatcheck.inspection.verdicts import NAME_RULE, is_name
-from coatcheck.overlap import overlapping
-from coatcheck.remote import Endpoint, RemoteError, concurrently
+from coatcheck.text.windows import overlapping
 
 _CONCURRENT_REQUESTS = 8
 

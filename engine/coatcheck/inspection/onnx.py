@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from coatcheck.errors import ConfigurationError, InspectorError
 from coatcheck.inspection.base import Content, Direction, Inspector
 from coatcheck.onnx.runtime import CPU
-from coatcheck.onnx.windows import SECTION, SECTION_OVERLAP, windows
-from coatcheck.onnx.workers import Workers
+from coatcheck.onnx.sections import SECTION, SECTION_OVERLAP, windows
+from coatcheck.onnx.threads import Workers
 
 
 class OnnxInspector(Inspector):
@@ -22,7 +22,7 @@ class OnnxInspector(Inspector):
         execution_provider: str = CPU,
         threads: int | None = None,
     ) -> None:
-        from coatcheck.onnx.export import Export
+        from coatcheck.onnx.hub_model import Export
 
         for label, threshold in labels.items():
             if not 0 < threshold <= 1:

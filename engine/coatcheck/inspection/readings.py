@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from coatcheck.view import View
+from coatcheck.text.decoded import View
 
 # Tag characters spell ASCII that a screen does not show and a model still reads.
 _TAGS = re.compile("[\U000e0020-\U000e007e]+")

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from coatcheck.cache import Cache
+from coatcheck._support.cache import Cache
 from coatcheck.errors import BlockedError, ConfigurationError, InspectorError
 from coatcheck.events import CacheUse, Observer, Verdict, notify
 from coatcheck.inspection.base import Content, Direction, Inspector

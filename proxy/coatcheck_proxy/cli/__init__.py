@@ -10,8 +10,8 @@ from typing import Any
 
 from coatcheck.errors import CoatcheckError, ConfigurationError
 from coatcheck_proxy.cli import evaluate, scan
-from coatcheck_proxy.logs import configure_logging
 from coatcheck_proxy.settings import Settings, load_settings
+from coatcheck_proxy.telemetry.logs import configure_logging
 
 FAILED = 2
 
@@ -63,7 +63,7 @@ def _flags(args: argparse.Namespace) -> dict[str, Any]:
 
 def _run(args: argparse.Namespace, settings: Settings) -> int:
     if args.command == "serve":
-        from coatcheck_proxy.server import serve
+        from coatcheck_proxy.serving.serve import serve
 
         serve(settings, partial(load_settings, args.config, _flags(args)))
         return 0
@@ -71,7 +71,7 @@ def _run(args: argparse.Namespace, settings: Settings) -> int:
         from coatcheck_proxy.cli.check import run as check
 
         return check(args, settings)
-    from coatcheck_proxy.build.engine import build_engine
+    from coatcheck_proxy.assembly.engine import build_engine
 
     run = scan.run if args.command == "scan" else evaluate.run
     return run(args, build_engine(settings))

@@ -6,9 +6,9 @@ from typing import Any
 import uvicorn
 
 from coatcheck_proxy.app import app_for
-from coatcheck_proxy.inspector.demo import CALLERS, demo_runtime, demo_settings
-from coatcheck_proxy.logs import configure_logging
-from coatcheck_proxy.server import address_of, listen, uvicorn_config
+from coatcheck_proxy.playground.demo import CALLERS, demo_runtime, demo_settings
+from coatcheck_proxy.serving.server import address_of, listen, uvicorn_config
+from coatcheck_proxy.telemetry.logs import configure_logging
 
 _WELCOME = """\
 Coatcheck is running before a scripted model. Nothing leaves this machine.

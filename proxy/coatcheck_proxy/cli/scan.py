@@ -8,7 +8,7 @@ import sys
 from coatcheck import Engine, InvalidInputError, LimitError, Passage
 from coatcheck.session import Tokenized, count_types
 from coatcheck_proxy.codec import encode
-from coatcheck_proxy.scan import describe
+from coatcheck_proxy.pipeline.dry_scan import describe
 
 FOUND = 1
 

@@ -2,9 +2,9 @@
 
 import aiohttp
 
+from coatcheck_proxy.clients.fetch import Fetcher, TooLargeError
 from coatcheck_proxy.executors import base
 from coatcheck_proxy.executors.base import Outcome
-from coatcheck_proxy.fetch import Fetcher, TooLargeError
 from coatcheck_proxy.settings.tools import ExecutorSettings
 
 

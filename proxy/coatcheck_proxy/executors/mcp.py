@@ -15,9 +15,9 @@ import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
+from coatcheck_proxy.clients.fetch import KEEP_ALIVE_SECONDS
 from coatcheck_proxy.executors import base
 from coatcheck_proxy.executors.base import Outcome
-from coatcheck_proxy.fetch import KEEP_ALIVE_SECONDS
 from coatcheck_proxy.settings.tools import ExecutorSettings
 
 # These log arguments, results and addresses, some of them as errors. `client` is the SDK's session.

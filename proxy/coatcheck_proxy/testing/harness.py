@@ -16,7 +16,7 @@ from coatcheck.testing import ScriptedModel
 from coatcheck.tools import Authorizer
 from coatcheck_proxy.app import create_app
 from coatcheck_proxy.codec import Json, loads
-from coatcheck_proxy.server import address_of, listen, uvicorn_config
+from coatcheck_proxy.serving.server import address_of, listen, uvicorn_config
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.load import validated
 from coatcheck_proxy.testing.render import render, render_textless

@@ -6,11 +6,11 @@ import pytest
 import respx
 import spacy
 
-from coatcheck.analysis import Analysis
-from coatcheck.analyzers.presidio_local import LocalPresidio
-from coatcheck.analyzers.presidio_remote import RemotePresidio
+from coatcheck.analyzers.presidio.local import LocalPresidio
+from coatcheck.analyzers.presidio.remote import RemotePresidio
+from coatcheck.detection.analysis import Analysis
+from coatcheck.detection.provider import Provider
 from coatcheck.errors import AnalyzerError, ConfigurationError
-from coatcheck.provider import Provider
 from coatcheck.spans import Passage
 from tests.support.presidio_server import PresidioServer, small_model
 

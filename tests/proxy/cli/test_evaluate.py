@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from coatcheck.analysis import Analysis
 from coatcheck.analyzers.patterns import Patterns
+from coatcheck.detection.analysis import Analysis
+from coatcheck.detection.provider import Provider
 from coatcheck.engine import Engine
-from coatcheck.provider import Provider
 from coatcheck_proxy.cli import evaluate
 
 ROWS = [

@@ -9,7 +9,7 @@ from coatcheck.analyzers.patterns.context import follows_a_thing
 from coatcheck.analyzers.patterns.presidio import Recognizer, iban_countries
 from coatcheck.analyzers.patterns.scores import SHAPED, VERIFIED
 from coatcheck.spans import Evidence
-from coatcheck.view import find_all
+from coatcheck.text.decoded import find_all
 
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
 # The first pass anchors on a digit, which is rare in prose, and looks back for the letters before it.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from coatcheck.analyzers.patterns.scores import SHAPED
 from coatcheck.spans import Evidence
-from coatcheck.view import find_all
+from coatcheck.text.decoded import find_all
 
 _MONTHS = """
     january february march april may june july august september october november december

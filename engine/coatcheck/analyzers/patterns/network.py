@@ -6,7 +6,7 @@ from ipaddress import IPv6Address
 
 from coatcheck.analyzers.patterns.scores import HINTED, SHAPED, VERIFIED
 from coatcheck.spans import Evidence
-from coatcheck.view import find_all
+from coatcheck.text.decoded import find_all
 
 # Scripts that put spaces between words. Chinese, Japanese and Korean prose runs right up to an address.
 _LETTERS = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u052f\u1e00-\u1eff"

@@ -10,7 +10,7 @@ from coatcheck.analyzers.patterns.network import read_ipv4
 from coatcheck.analyzers.patterns.phones import is_phone_by_spelling, read_phone
 from coatcheck.analyzers.patterns.scores import NEARBY, SHAPED, VERIFIED
 from coatcheck.spans import Evidence
-from coatcheck.view import find_all
+from coatcheck.text.decoded import find_all
 
 # The first pass: the start of an IPv4 address, or of eight digits or more that are no date, no
 # fraction, and no plain number too short for a card or an id.

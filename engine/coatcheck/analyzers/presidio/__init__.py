@@ -1,0 +1,1 @@
+"""Presidio as an analyzer, in this process or as a service."""

@@ -1,0 +1,66 @@
+"""From the bundled model's scores for pieces to spans of whole words."""
+
+import re
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coatcheck.analyzers.tagger.pieces import Pieces
+from coatcheck.analyzers.tagger.tags import TYPES
+from coatcheck.analyzers.tagger.tidying import tidied
+from coatcheck.spans import Evidence
+
+# A miss costs more than a false alarm, and half a name is a miss: so a span needs one word that
+# reaches the first score, and then takes in neighbours that reach the second.
+STARTS_SPAN = 0.45
+JOINS_SPAN = 0.12
+STARTS_CAPITALIZED = 0.22
+"""Enough for a capitalized name in running text. After a quote, a key or "the", a capital says little."""
+STARTS_LITERAL = 0.7
+"""Needed for one quoted word in lower case, which code is full of."""
+_QUOTES = ("'", '"', "`")
+_DETERMINER = re.compile(r"\b(?:the|this|an?|our|your|my) \Z", re.IGNORECASE)
+_PERSONAL = 2
+"""The first two types are the ones protected by default. They win over the other two."""
+
+
+def decode(texts: list[str], pieces: Pieces, scores: NDArray[np.float32]) -> list[list[Evidence]]:
+    firsts = pieces.opens_word.nonzero()[0]
+    afters = np.append(firsts[1:], len(scores))
+    words = np.add.reduceat(scores[:, 1::2] + scores[:, 2::2], firsts) / (afters - firsts)[:, None]
+    personal, other = words[:, 0] + words[:, 1], words[:, 2] + words[:, 3]
+    is_personal = (personal >= JOINS_SPAN) & ((personal >= STARTS_CAPITALIZED) | (personal > other))
+    chosen = (is_personal | (other >= 0.5)).nonzero()[0]
+    found: list[list[Evidence]] = [[] for _ in texts]
+    if not len(chosen):
+        return found
+
+    words, firsts, is_personal = words[chosen], firsts[chosen], is_personal[chosen]
+    types = np.where(is_personal, words[:, 1] > words[:, 0], _PERSONAL + (words[:, 3] > words[:, 2]))
+    opens = scores[firsts, 1 + 2 * types] > scores[firsts, 2 + 2 * types]
+    opens[1:] |= (chosen[1:] != chosen[:-1] + 1) | (types[1:] != types[:-1])
+    opens[0] = True
+    heads = opens.nonzero()[0]
+    tails = np.append(heads[1:], len(chosen)) - 1
+    confidences = np.maximum.reduceat(np.where(is_personal, personal[chosen], other[chosen]), heads)
+
+    bounds = pieces.bounds.tolist()
+    starts, ends = pieces.starts[firsts[heads]], pieces.ends[afters[chosen[tails]] - 1]
+    columns = (firsts[heads], starts, ends, types[heads], confidences.clip(0, 1))
+    for piece, start, end, type_, confidence in zip(*(column.tolist() for column in columns), strict=True):
+        found[bisect_right(bounds, piece) - 1].append(Evidence(start, end, TYPES[type_], confidence))
+    return [
+        [span for span in tidied(text, spans) if _is_likely(text, span)] if spans else spans
+        for text, spans in zip(texts, found, strict=True)
+    ]
+
+
+def _is_likely(text: str, span: Evidence) -> bool:
+    if span.label != "PERSON":
+        return span.score >= STARTS_SPAN
+    name, before = text[span.start : span.end], text[max(0, span.start - 6) : span.start]
+    if name.islower() and name.isalpha() and before.endswith(_QUOTES):
+        return span.score >= STARTS_LITERAL
+    telling = name.istitle() and not before.endswith((*_QUOTES, ": ")) and not _DETERMINER.search(before)
+    return span.score >= (STARTS_CAPITALIZED if telling else STARTS_SPAN)

@@ -1,0 +1,68 @@
+"""Runs the bundled model. Its weights are made by `engine/training`."""
+
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coatcheck.analyzers.tagger.decoding import decode
+from coatcheck.analyzers.tagger.pieces import Pieces, PieceTokenizer
+from coatcheck.analyzers.tagger.tags import TAGS, WINDOW
+from coatcheck.errors import ConfigurationError
+from coatcheck.onnx.runtime import open_session
+from coatcheck.onnx.sections import Window, windows
+from coatcheck.onnx.threads import Workers
+from coatcheck.spans import Evidence
+
+WEIGHTS = Path(__file__).with_name("weights")
+FILES = GRAPH, TABLE, TOKENIZER = "tagger.onnx", "pieces.npy", "tokenizer.json"
+
+_OVERLAP = 12
+_TOKENS_PER_RUN = 256
+
+
+class BundledModel:
+    """No text's result depends on its neighbours: only windows of one length run together, so there is
+    no padding, and the graph's quantization scales are constants.
+    """
+
+    def __init__(self, folder: Path, execution_provider: str, workers: Workers) -> None:
+        for name in FILES:
+            if not (folder / name).is_file():
+                raise ConfigurationError(f"The tagger's {folder / name} is missing. Install coatcheck again.")
+        self._session = open_session(folder / GRAPH, execution_provider)
+        # Mapped, so that the workers of one machine share a single copy.
+        self._table = np.asarray(np.load(folder / TABLE, mmap_mode="r"))
+        self._tokenizer = PieceTokenizer((folder / TOKENIZER).read_text("utf-8"))
+        self._workers = workers
+
+    def find(self, texts: list[str]) -> list[list[Evidence]]:
+        pieces = self._tokenizer.encode(texts)
+        return decode(texts, pieces, self.probabilities(pieces))
+
+    def probabilities(self, pieces: Pieces) -> NDArray[np.float32]:
+        """Of each tag, for each piece."""
+        scores = np.zeros((len(pieces.ids), TAGS), np.float32)
+
+        def score(batch: list[tuple[int, Window]]) -> None:
+            length = batch[0][1].end - batch[0][1].start
+            places = np.array([[opening + cut.start] for opening, cut in batch]) + np.arange(length + 1)
+            places[:, 0] = 0
+            feed = {"vectors": self._table.take(pieces.ids[places], 0), "shapes": pieces.shapes[places]}
+            [found] = self._session.run(None, feed)
+            for rows, (opening, (start, _, first, last)) in zip(found, batch, strict=True):
+                scores[opening + 1 + first : opening + 1 + last] = rows[1 + first - start : 1 + last - start]
+
+        alike = defaultdict(list)
+        bounds = pieces.bounds.tolist()
+        for opening, end in pairwise(bounds):
+            for cut in windows(end - opening - 1, WINDOW - 1, _OVERLAP):
+                alike[cut.end - cut.start + 1].append((opening, cut))
+        batches = []
+        for length in sorted(alike, reverse=True):
+            count = 1 if length > WINDOW // 2 else _TOKENS_PER_RUN // length
+            batches += [alike[length][at : at + count] for at in range(0, len(alike[length]), count)]
+        self._workers.run(score, batches)
+        return scores

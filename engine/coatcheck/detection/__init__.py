@@ -1,0 +1,1 @@
+"""Decides which places of a text must be replaced."""

@@ -1,0 +1,60 @@
+"""Which found values are looked for elsewhere, and in which other spellings."""
+
+import re
+from collections.abc import Mapping
+
+from coatcheck.detection.known import KnownValues, fold
+
+# Replacing these everywhere would break code and schemas, and the gaps would give the value away.
+_ORDINARY = frozenset(
+    {"type", "string", "number", "integer", "boolean", "object", "array", "null", "true", "false"}
+    | {"properties", "required", "items", "enum", "const", "default", "description", "title", "format"}
+    | {"pattern", "function", "name", "parameters"}
+    | {"test", "testing", "root", "admin", "user", "guest", "pass", "demo", "dev", "app", "example", "local"}
+    | {"postgres", "mysql", "redis", "mongo", "oracle", "elastic", "minio", "docker", "ubuntu", "vagrant"}
+)
+# Names that are as often something else. The tagger judges them in their context.
+_ALSO_WORDS = frozenset(
+    {"Will", "Mark", "Bill", "Rose", "June", "April", "August", "March", "Hope", "Grant", "Page", "Price"}
+    | {
+        "Long",
+        "Young",
+        "King",
+        "Park",
+        "Hall",
+        "Wood",
+        "Hill",
+        "West",
+        "North",
+        "Book",
+        "Case",
+        "Best",
+        "Good",
+    }
+    | {"White", "Black", "Green", "Brown", "Gray", "Grey", "Cook", "Rich", "Chase", "Summer", "Field", "Love"}
+    | {"Saint", "Santa", "Della", "Junior", "Senior", "Lord", "Lady", "General", "President", "Doctor"}
+)
+_NAME_PART = re.compile(r"[^\W\d_]{4,}(?:-[^\W\d_]+)?")
+_GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
+_SHORTEST_LOOSE = 7
+
+
+def known_values(types: Mapping[str, str]) -> KnownValues:
+    """`Ilse Varga` is also `ilse_varga.pdf` and `Varga`, and `8823 1907` is also `88231907`."""
+    exact: dict[str, str] = {}
+    loose: dict[str, str] = {}
+    for value, type_ in types.items():
+        if len(value) < 2 or value in _ORDINARY or (len(value) < 4 and value.isdigit()):
+            continue
+        exact[value] = type_
+        if type_ == "SECRET" or len(value) < _SHORTEST_LOOSE:
+            continue
+        if " " in (folded := fold(value)):
+            loose.setdefault(folded, type_)
+        if type_ == "PERSON":
+            for part in words if 1 < len(words := value.split()) < 5 else ():
+                if part.istitle() and part not in _ALSO_WORDS and _NAME_PART.fullmatch(part):
+                    exact.setdefault(part, type_)
+        elif _GROUPED_DIGITS.fullmatch(value) and len(digits := folded.replace(" ", "")) >= _SHORTEST_LOOSE:
+            exact.setdefault(digits, type_)
+    return KnownValues(exact, loose)

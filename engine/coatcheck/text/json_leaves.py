@@ -1,0 +1,131 @@
+"""Reads JSON that sits inside a string without re-spelling it: its strings, keys and numbers, with offsets."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
+
+from coatcheck.errors import LimitError
+from coatcheck.text.json_context import Keys
+
+DEFAULT_NESTING = 128
+
+_OPENING = re.compile(r'[ \t\r\n]*(?:\{[ \t\r\n]*"|\[|")')
+_PART = re.compile(
+    r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"([ \t\r\n]*:)?|(-?[0-9][0-9.eE+-]*+)|[\[\]{}]|null|true|false'
+)
+_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
+# Numbers are never converted: that costs time, and Python refuses very long integers.
+_VALIDATOR = json.JSONDecoder(parse_int=len, parse_float=len)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+
+class Leaf:
+    """A decoded string, key or number, and the way back to the outermost text."""
+
+    __slots__ = ("_escapes", "_parent", "_spelling", "_start", "depth", "is_key", "is_number", "key", "text")
+
+    def __init__(
+        self,
+        spelling: str,
+        key: str = "",
+        start: int = 0,
+        parent: "Leaf | None" = None,
+        is_key: bool = False,
+        is_number: bool = False,
+    ) -> None:
+        self.text = unescape(spelling, 1) if parent else spelling
+        self.key = key
+        self.is_key = is_key
+        self.is_number = is_number
+        self.depth: int = parent.depth + 1 if parent else 0
+        """How many layers of JSON it is in."""
+        self._spelling = spelling
+        self._start = start
+        self._parent = parent
+        self._escapes: tuple[list[int], list[int]] | None = None
+
+    def source_offset(self, offset: int) -> int:
+        if self._parent is None:
+            return offset
+        if len(self._spelling) != len(self.text):
+            if self._escapes is None:
+                found = [escape.span() for escape in _ESCAPE.finditer(self._spelling)]
+                extra = [0, *accumulate(end - start - 1 for start, end in found)]
+                self._escapes = (
+                    [start - before for (start, _), before in zip(found, extra, strict=False)],
+                    extra,
+                )
+            positions, extra = self._escapes
+            offset += extra[bisect_left(positions, offset)]
+        return self._parent.source_offset(self._start + offset)
+
+
+def leaves(text: str, key: str = "", nesting: int = DEFAULT_NESTING) -> list[Leaf]:
+    """The leaves in order, through JSON inside JSON. Text that is not valid JSON is one leaf, of depth 0."""
+    root = Leaf(text, key)
+    return list(_descend(root, nesting)) if _is_json(text) else [root]
+
+
+def _descend(parent: Leaf, room: int) -> Iterator[Leaf]:
+    keys = Keys(parent.key)
+    for part in _PART.finditer(parent.text):
+        kind = part.lastindex
+        if kind == 2:
+            leaf = Leaf(part[1], "", part.start(1), parent, is_key=True)
+            leaf.key = keys.key(leaf.text)
+            yield leaf
+        elif kind == 1:
+            leaf = Leaf(part[1], "", part.start(1), parent)
+            leaf.key = keys.value(leaf.text)
+            if _is_json(leaf.text):
+                yield from _descend(leaf, room - keys.depth)
+            elif leaf.text:
+                yield leaf
+        elif kind == 3:
+            yield Leaf(part[3], keys.value(), part.start(), parent, is_number=True)
+        elif part[0] in "[{":
+            keys.enter(is_object=part[0] == "{")
+            if keys.depth > room:
+                raise too_deep()
+        elif part[0] in "]}":
+            keys.leave()
+        else:
+            keys.value()
+
+
+def _is_json(text: str) -> bool:
+    if not _OPENING.match(text):
+        return False
+    try:
+        _VALIDATOR.decode(text)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        return False
+    return True
+
+
+def too_deep() -> LimitError:
+    return LimitError("JSON is nested deeper than `limits.nesting` allows.")
+
+
+def escape(value: str, depth: int) -> str:
+    for _ in range(depth):
+        value = _ENCODER.encode(value)[1:-1]
+    return value
+
+
+def unescape(spelling: str, depth: int) -> str:
+    for _ in range(depth):
+        if "\\" in spelling:
+            spelling = json.loads(f'"{spelling}"')
+    return spelling
+
+
+def flatten(document: str) -> str:
+    """Valid JSON with one layer of escapes undone: a quick way to search all its strings at once."""
+    unquoted = document.replace("\\\\", "\\u005c").replace('\\"', "\\u0022").replace('"', " ")
+    flat: str = json.loads(f'"{unquoted}"', strict=False)
+    return flat

@@ -1,0 +1,1 @@
+"""Making tokens, and turning them back into their originals."""

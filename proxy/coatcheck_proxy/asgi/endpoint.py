@@ -1,0 +1,50 @@
+"""What every route does around its handler: check the browser, authenticate, answer errors, and audit."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from starlette.types import Receive, Scope, Send
+
+from coatcheck import Caller
+from coatcheck_proxy.asgi.browsers import BrowserCheck
+from coatcheck_proxy.asgi.connection import ClientGoneError, Connection
+from coatcheck_proxy.errors import reported, shutting_down
+from coatcheck_proxy.runtime import Runtime
+from coatcheck_proxy.telemetry.audit import Record
+
+Handler = Callable[[Runtime, Connection, Caller], Awaitable[None]]
+
+_NOBODY = Caller("")
+
+
+class Endpoint:
+    """An ASGI application for one route. A `public` one needs no credential, and is audited only if it fails."""
+
+    def __init__(self, runtime: Runtime, route: str, handler: Handler, *, public: bool = False) -> None:
+        self._runtime = runtime
+        self._route = route
+        self._handler = handler
+        self._public = public
+        self._check_browser = BrowserCheck(runtime.settings.server)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        runtime = self._runtime
+        record = Record(self._route, runtime.metrics, runtime.observer)
+        connection = Connection(scope, receive, send, runtime.settings.limits, record)
+        try:
+            self._check_browser(connection.headers)
+            caller = _NOBODY
+            if not self._public:
+                caller = await runtime.policy.identity.authenticate(connection.credential)
+                record.caller = caller.id
+            await self._handler(runtime, connection, caller)
+        except ClientGoneError as gone:
+            record.status, record.code = record.status or 499, gone.code
+        except (Exception, asyncio.CancelledError) as failure:
+            # Only a server whose time to drain is up cancels a request.
+            error = reported(failure) if isinstance(failure, Exception) else shutting_down()
+            record.code = error.code
+            await connection.refuse(error)
+        finally:
+            if record.code or not self._public:
+                record.close()

@@ -1,0 +1,1 @@
+"""The handlers: HTTP in, HTTP out."""

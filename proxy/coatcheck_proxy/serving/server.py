@@ -1,0 +1,124 @@
+"""Runs the proxy under uvicorn, reloading on SIGHUP and draining on SIGTERM."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+
+import uvicorn
+from fastapi import FastAPI
+from prometheus_client import disable_created_metrics
+
+from coatcheck import ConfigurationError
+from coatcheck_proxy.app import app_for
+from coatcheck_proxy.errors import reported
+from coatcheck_proxy.runtime import Runtime
+from coatcheck_proxy.serving.h2c import Protocol
+from coatcheck_proxy.settings import Settings
+
+log = logging.getLogger("coatcheck")
+
+Load = Callable[[], Settings]
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = (
+            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0] if ":" in host else socket.AF_INET
+        )
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise ConfigurationError(
+            f"Cannot listen on {host}:{port} ({cause}); choose another `--host` or `--port`."
+        ) from None
+    listener.set_inheritable(True)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def uvicorn_config(app: FastAPI | Callable[[], FastAPI], settings: Settings) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        factory=not isinstance(app, FastAPI),
+        workers=settings.server.workers,
+        http=Protocol,
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,  # it would print paths and queries, which nobody has scanned
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,  # longer than clients and load balancers keep an idle connection
+        timeout_graceful_shutdown=settings.server.drain_timeout,  # type: ignore[arg-type]
+        timeout_worker_healthcheck=30,
+    )
+
+
+def run(runtime: Runtime, listener: socket.socket, load: Load | None = None) -> None:
+    """Serves in this process."""
+    config = uvicorn_config(partial(tuned_app, runtime, load), runtime.settings)
+    log.info("Coatcheck is ready. Set your client's base_url to %s/v1", address_of(listener))
+    uvicorn.Server(config).run([listener])
+
+
+def take_early_signals() -> None:
+    # uvicorn raises SIGTERM again when it has drained. No analysis that is still running has a reader then.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    if hasattr(signal, "SIGHUP"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])  # it waits until there is a policy
+
+
+def tuned_app(runtime: Runtime, load: Load | None) -> FastAPI:
+    if threading.current_thread() is threading.main_thread():
+        _take_signals(runtime, load)
+    app = app_for(runtime)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    # A small request takes the interpreter lock many times, and must not wait 5 ms for each.
+    sys.setswitchinterval(0.0005)
+    # What start-up made stays for good, so the collector need not walk it again.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    log.debug("Process %d is serving.", os.getpid())
+    return app
+
+
+def _take_signals(runtime: Runtime, load: Load | None) -> None:
+    drain = signal.getsignal(signal.SIGTERM)
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        runtime.stopping_since = runtime.stopping_since or time.monotonic()
+        if callable(drain):
+            drain(number, frame)
+
+    def reload(load: Load) -> None:
+        if reloaded(runtime.reload, load):
+            log.info("Reloaded callers and tool policy.")
+
+    signal.signal(signal.SIGTERM, stop)
+    if load and hasattr(signal, "SIGHUP"):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reload, load)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+
+
+def reloaded(apply: Callable[[Settings], None], load: Load) -> bool:
+    try:
+        apply(load())
+    except Exception as error:
+        cause = reported(error).message
+        log.error("The configuration was not reloaded, and the old one stays in force:\n%s", cause)
+        return False
+    return True

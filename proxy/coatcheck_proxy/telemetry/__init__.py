@@ -1,0 +1,1 @@
+"""Audit lines, metrics and logs. None holds a value."""

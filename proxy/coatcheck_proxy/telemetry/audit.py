@@ -1,0 +1,92 @@
+"""One request's record: it hears every event, and ends as one line of JSON that holds no value."""
+
+import json
+import logging
+import secrets
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from coatcheck import events
+from coatcheck_proxy.telemetry.metrics import Metrics
+
+log = logging.getLogger("coatcheck.audit")
+
+# Callers choose their tools' names, but not the size of the log.
+_NAME_LENGTH = 128
+_MOST_NAMES = 128
+
+
+class Record:
+    def __init__(self, route: str, metrics: Metrics, observer: events.Observer | None) -> None:
+        self.id = secrets.token_hex(12)
+        self.route = route
+        self.caller: str | None = None
+        self.status = 0
+        self.code = ""
+        self._metrics = metrics
+        self._observer = observer
+        self._events: list[events.Event] = []
+        self._started = self._lap = time.perf_counter()
+
+    def __call__(self, event: events.Event) -> None:
+        self._events.append(event)
+        self._metrics.observe(event)
+        events.notify(self._observer, event)
+
+    def lap(self, stage: str) -> None:
+        """Ends a stage, which began when the one before it ended."""
+        now = time.perf_counter()
+        self(events.StageTime(stage, now - self._lap))
+        self._lap = now
+
+    def protected(self) -> dict[str, int]:
+        """What was replaced on the way to the model, or in tools' results."""
+        counts: dict[str, int] = {}
+        for event in self._events:
+            if isinstance(event, events.Crossing) and event.boundary in ("model", "tool_result"):
+                _add(counts, event)
+        return counts
+
+    def close(self) -> None:
+        self._metrics.request(self.route, self.status, self.code)
+        if log.isEnabledFor(logging.INFO):
+            log.info("%s", json.dumps(self._line()))
+
+    def _line(self) -> dict[str, Any]:
+        line: dict[str, Any] = {
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "request_id": self.id,
+            "caller": self.caller,
+            "route": self.route,
+            "status": self.status,
+            "code": self.code or None,
+        }
+        timings: dict[str, float] = {}
+        for event in self._events:
+            match event:
+                case events.StageTime():
+                    timings[event.stage] = round(timings.get(event.stage, 0) + event.seconds * 1000, 2)
+                case events.Crossing():
+                    place = line.setdefault(event.outcome, {}).setdefault(event.boundary, {})
+                    _add(place.setdefault(event.tool[:_NAME_LENGTH], {}) if event.tool else place, event)
+                case events.ToolDecision():
+                    names = line.setdefault("tools", {}).setdefault(event.outcome, [])
+                    if len(names) < _MOST_NAMES:
+                        names.append(event.tool[:_NAME_LENGTH])
+                case events.Verdict():
+                    verdict = {
+                        key: getattr(event, key) for key in ("inspector", "direction", "outcome", "detail")
+                    }
+                    line.setdefault("verdicts", []).append(verdict)
+                case events.AnalyzerFailure():
+                    line.setdefault("analyzer_failures", {})[event.provider] = event.code
+                case events.UnresolvedTokens():
+                    line["unresolved_tokens"] = line.get("unresolved_tokens", 0) + event.count
+        line["ms"] = timings | {"total": round((time.perf_counter() - self._started) * 1000, 2)}
+        return line
+
+
+def _add(counts: dict[str, int], crossing: events.Crossing) -> None:
+    for type_, count in crossing.counts.items():
+        counts[type_] = counts.get(type_, 0) + count

@@ -1,0 +1,1 @@
+"""OpenAI's formats, which compatible servers share."""
