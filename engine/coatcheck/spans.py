@@ -14,6 +14,12 @@ class Passage(NamedTuple):
         return f"Passage({len(self.text)} characters)"
 
 
+class Schema(Passage):
+    """A JSON Schema or a tool's definition. Its bounds and keywords are never replaced."""
+
+    __slots__ = ()
+
+
 class Evidence(NamedTuple):
     """One analyzer's claim about a range."""
 

@@ -250,8 +250,7 @@ def only_after_mr(text):
         ("Mr José", '{"a": "x\\nJos\\u00e9"}', '{"a": "x\\n[PERSON]"}'),
         ("Mr 1234", "1234, 1234.50, 0.1234", "[PERSON], 1234.50, 0.1234"),
         ("Mr string", '{"type": "string"}', '{"type": "string"}'),
-        ("Mr lark", '{"syntax": "lark", "by": "lark"}', '{"syntax": "lark", "by": "[PERSON]"}'),
-        ("Mr 1234", '{"maximum": 1234}', '{"maximum": 1234}'),
+        ("Mr lark", '{"syntax": "lark", "by": "lark"}', '{"syntax": "[PERSON]", "by": "[PERSON]"}'),
     ],
 )
 def test_a_value_found_anywhere_is_replaced_everywhere(found, elsewhere, expected):

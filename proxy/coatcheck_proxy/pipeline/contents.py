@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from coatcheck.inspection.base import Content
-from coatcheck.spans import Passage
+from coatcheck.spans import Passage, Schema
 from coatcheck.text.json_leaves import leaves
 from coatcheck_proxy.wire.parts import Text
 
@@ -22,7 +22,7 @@ def passages_of(texts: Iterable[Text]) -> list[Passage]:
             key = asked[: match.start()] if (match := _QUESTION_END.search(asked)) else asked
         if not (text.context or text.tree):
             asked = text.text[-100:].replace("*", "") if text.role == "assistant" else ""
-        passages.append(Passage(text.text, key))
+        passages.append(Schema(text.text, key) if text.tree else Passage(text.text, key))
     return passages
 
 

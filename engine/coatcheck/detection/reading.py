@@ -1,0 +1,112 @@
+"""Reads texts as a person would, through JSON and encodings, and maps what is found back to the source."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from coatcheck.detection.hits import Hit
+from coatcheck.detection.known import is_whole_word
+from coatcheck.detection.overlaps import cut, merge
+from coatcheck.limits import Limits
+from coatcheck.spans import Passage, Schema, Span
+from coatcheck.text.decoded import View
+from coatcheck.text.json_leaves import Leaf, leaves
+from coatcheck.text.ranges import covered
+from coatcheck.tokens.shape import token_ranges
+
+# A schema's bounds are never personal, and a token in their place would break it.
+_BOUNDS = frozenset(
+    {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {side + what for side in ("min", "max") for what in ("Length", "Items", "Properties")}
+)
+# Nor is its vocabulary, such as `"type": "object"` or `"syntax": "lark"`.
+_KEYWORDS = frozenset({"type", "format", "syntax"})
+_KEYWORD = re.compile(r"[a-z][a-z_-]{0,23}")
+
+Analyze = Callable[[Sequence[Passage]], Sequence[Sequence[Span]]]
+"""Gives the spans of each decoded passage."""
+Search = Callable[[str, bool], list[tuple[int, int, str]]]
+"""Gives start, end and type of each match in a decoded text. The flag says that the text is a key of JSON."""
+
+
+class Reader:
+    def __init__(self, token_types: tuple[str, ...], allow: Collection[str], limits: Limits) -> None:
+        self._token_types = token_types
+        self._limits = limits
+        phrases = sorted((re.escape(View(phrase).text) for phrase in allow if phrase), key=len, reverse=True)
+        self._allowed = re.compile("|".join(phrases), re.IGNORECASE) if phrases else None
+
+    def analyze(self, texts: Sequence[Passage], analyze: Analyze) -> list[tuple[list[Hit], bool]]:
+        """Each text's hits, and whether it is JSON."""
+        # Keys and many values repeat within JSON, so each distinct one is analyzed once.
+        distinct: dict[tuple[str, str, bool], int] = {}
+        documents = []
+        for text in texts:
+            parts = self._leaves(text)
+            places = [
+                distinct.setdefault((leaf.text, leaf.key, leaf.is_key or text.is_key), len(distinct))
+                for leaf in parts
+            ]
+            documents.append((parts, places))
+        views = [View(text) for text, _, _ in distinct]
+        passages = [
+            Passage(view.text, key, is_key) for view, (_, key, is_key) in zip(views, distinct, strict=True)
+        ]
+        found = [
+            self._usable(view, spans) if spans else []
+            for view, spans in zip(views, analyze(passages), strict=True)
+        ]
+        results = []
+        for parts, places in documents:
+            hits = [
+                hit
+                for leaf, place in zip(parts, places, strict=True)
+                if found[place]
+                for hit in _hits(leaf, found[place])
+            ]
+            results.append((hits, not parts or parts[0].depth > 0))
+        return results
+
+    def search(self, text: Passage, search: Search) -> list[Hit]:
+        """Where values that are already known stand in a text."""
+        places: list[Hit] = []
+        for leaf in self._leaves(text):
+            view = View(leaf.text)
+            if spans := [Span(*match, 1.0, ("known",)) for match in search(view.text, leaf.is_key)]:
+                places += _hits(leaf, self._usable(view, spans))
+                self._limits.check_spans(len(places))
+        return places
+
+    def _leaves(self, text: Passage) -> list[Leaf]:
+        found = leaves(text.text, text.key, self._limits.nesting)
+        if isinstance(text, Schema):
+            return [leaf for leaf in found if not _is_structure(leaf)]
+        return found
+
+    def _usable(self, view: View, spans: Iterable[Span]) -> list[Span]:
+        """Spans of the view as spans of its source, less tokens and allowed values."""
+        text = view.text
+        if tokens := token_ranges(text, self._token_types):
+            spans = [piece for span in spans for piece in cut(text, span, tokens)]
+        if self._allowed:
+            allowed = [m.span() for m in self._allowed.finditer(text) if is_whole_word(text, *m.span())]
+            spans = [span for span in spans if not covered(span.start, span.end, allowed)]
+        return merge([Span(*view.source_range(s.start, s.end), s.type, s.score, s.providers) for s in spans])
+
+
+def _is_structure(leaf: Leaf) -> bool:
+    if leaf.key in _BOUNDS:
+        return leaf.is_number
+    if leaf.key in _KEYWORDS:
+        return leaf.depth > 0 and not leaf.is_key and _KEYWORD.fullmatch(leaf.text) is not None
+    return False
+
+
+def _hits(leaf: Leaf, spans: Sequence[Span]) -> Iterator[Hit]:
+    if leaf.is_number:
+        # Half a number cannot be replaced.
+        spans = merge(span._replace(start=0, end=len(leaf.text)) for span in spans)
+    for span in spans:
+        start, end = leaf.source_offset(span.start), leaf.source_offset(span.end)
+        yield Hit(
+            start, end, span.type, span.score, span.providers, leaf.depth, leaf.is_number, span.start == 0
+        )
