@@ -1,10 +1,10 @@
 """The whole configuration, and the rules that span its sections."""
 
-import re
 from typing import Self
 
 from pydantic import model_validator
 
+from coatcheck_proxy.secrecy import CREDENTIAL_HEADERS, may_be_credential
 from coatcheck_proxy.settings.analysis import AnalysisSettings
 from coatcheck_proxy.settings.base import Section
 from coatcheck_proxy.settings.callers import CallersSettings
@@ -13,9 +13,6 @@ from coatcheck_proxy.settings.privacy import OutputSettings, PrivacySettings
 from coatcheck_proxy.settings.server import LimitSettings, ServerSettings, UpstreamSettings, is_loopback
 from coatcheck_proxy.settings.tools import ToolsSettings
 from coatcheck_proxy.settings.vault import VaultSettings
-
-# Gateways take their keys under many names, such as `x-goog-api-key` and `cf-aig-authorization`.
-_CREDENTIAL = re.compile(r"auth|key|token|secret|cookie", re.IGNORECASE)
 
 
 class Settings(Section):
@@ -42,14 +39,13 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        key_headers = {"authorization", "api-key", "x-api-key"}
-        holds_key = self.upstream.api_key or any(map(_CREDENTIAL.search, self.upstream.headers))
+        holds_key = self.upstream.api_key or any(map(may_be_credential, self.upstream.headers))
         if holds_key and self.callers is None and not is_loopback(self.server.host):
             raise ValueError(
                 "an upstream key on a `server.host` beyond loopback is an open relay; "
                 "set `callers`, or remove the key so that clients send their own"
             )
-        if key_headers & {name.lower() for name in self.upstream.forward_headers} and self.callers:
+        if self.callers and any(name.lower() in CREDENTIAL_HEADERS for name in self.upstream.forward_headers):
             raise ValueError(
                 "`upstream.forward_headers` would pass on callers' credentials; remove that header"
             )
