@@ -1,13 +1,12 @@
 FROM python:3.13-slim AS build
 WORKDIR /src
-COPY pyproject.toml README.md LICENSE ./
+COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY engine/coatcheck engine/coatcheck
 COPY proxy/coatcheck_proxy proxy/coatcheck_proxy
 # pip also compiles the bytecode, which a read-only container could not keep.
-# spaCy serves only Presidio in this process, which would need a model that is not in the image either.
 RUN python -m venv --without-pip /opt/coatcheck \
-    && python -m pip --python /opt/coatcheck/bin/python install --no-cache-dir --only-binary :all: . \
-    && python -m pip --python /opt/coatcheck/bin/python uninstall --yes spacy thinc blis srsly \
+    && python -m pip --python /opt/coatcheck/bin/python install --no-cache-dir --only-binary :all: -c constraints.txt . \
+    && python -m pip --python /opt/coatcheck/bin/python check \
     && find /opt/coatcheck -type d -name tests -prune -exec rm -r {} +
 
 FROM python:3.13-slim

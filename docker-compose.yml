@@ -58,8 +58,8 @@ services:
   presidio:
     <<: *confined
     profiles: [presidio]
-    # Coatcheck sends texts in batches, which needs a release of December 2025 or later.
-    build: https://github.com/data-privacy-stack/presidio.git#2.2.366:presidio-analyzer
+    # Coatcheck sends texts in batches, which needs 2.2.361 or later.
+    image: ghcr.io/data-privacy-stack/presidio-analyzer:2.2.366
     tmpfs: ["/tmp:mode=1777"]
     networks: [backend]
     healthcheck:

@@ -63,7 +63,7 @@ class Runtime:
             else secrets.token_bytes(32)
         )
         engine = engine or build_engine(settings)
-        waits = any(not (p.analyzer.instant or p.analyzer.by_paragraph) for p in engine.analysis.providers)
+        waits = any(p.analyzer.waits for p in engine.analysis.providers)
         threads = _WAITING_THREADS if waits else threads_of(settings)
         return cls(
             settings,

@@ -1,9 +1,14 @@
 import gzip
+import subprocess
+import sys
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 
-from coatcheck._support.http import Endpoint, RemoteError, concurrently
+from coatcheck._support.json_service import JsonService, RemoteError
 from coatcheck.errors import ConfigurationError
+from tests.support.process import until
 from tests.support.stub_server import Reply, StubServer
 
 
@@ -13,15 +18,19 @@ def server():
         yield stub
 
 
+def echo(service, items):
+    return service.post(items, lambda item: item, lambda item, answer: answer)
+
+
 def post(server, **options):
-    endpoint = Endpoint(server.url, retry_delay=0, **options)
+    service = JsonService(server.url, "/x", retry_delay=0, **options)
     try:
-        return endpoint.post("/x", {}, lambda answer: answer)
+        return echo(service, [{}])[0]
     except RemoteError as error:
         assert error.__context__ is None and "127.0.0.1" not in str(error)
         return error.kind, error.attempts
     finally:
-        endpoint.close()
+        service.close()
 
 
 @pytest.mark.parametrize(
@@ -31,6 +40,11 @@ def post(server, **options):
         *((Reply(status=status), "unavailable", 2) for status in (408, 429, 500, 503)),
         *((Reply(status=status), "failed", 1) for status in (400, 401, 404)),
         (Reply(status=307, headers={"location": "/elsewhere"}), "failed", 1),
+        (
+            Reply(gzip.compress(gzip.compress(b"[]")), headers={"content-encoding": "gzip, gzip"}),
+            "unavailable",
+            2,
+        ),
         (Reply(b"[" * 900), "invalid_response", 1),
         (Reply(["x" * 1000]), "invalid_response", 1),
         (
@@ -73,11 +87,49 @@ def test_the_deadline_covers_the_whole_answer(server, manner):
 )
 def test_an_unusable_address_or_header_is_refused_without_being_shown(url, headers):
     with pytest.raises(ConfigurationError) as caught:
-        Endpoint(url, headers=headers)
+        JsonService(url, "/x", headers=headers)
     assert "hunter2" not in str(caught.value)
 
 
-def test_concurrent_results_keep_their_order_and_a_failure_is_raised():
-    assert concurrently(lambda n: -n, range(50), 4) == [-n for n in range(50)]
-    with pytest.raises(ZeroDivisionError):
-        concurrently(lambda n: 1 / n, range(-5, 50), 4)
+def test_results_keep_their_order_and_the_first_failure_ends_the_rest(server):
+    server.answer = lambda request: Reply(request.json, 400 if request.json == [-1] else 200)
+    service = JsonService(server.url, "/x", width=4)
+    items = [[number] for number in range(50)]
+    assert echo(service, items) == items
+    assert echo(service, []) == []
+    server.requests.clear()
+    with pytest.raises(RemoteError, match="400"):
+        echo(service, [[-1], *items])
+    service.close()
+    assert len(server.requests) < 50
+
+
+def test_open_requests_share_one_thread_and_closing_releases_their_callers(server):
+    def threads():
+        return {thread for thread in threading.enumerate() if thread.name.startswith("coatcheck-http")}
+
+    server.answer = server.hang
+    service, before = JsonService(server.url, "/x", width=3, timeout=60), threads()
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(echo, service, [{}] * 10) for _ in range(4)]
+        until(lambda: len(server.requests) == 4 * 3)
+        started = threads() - before
+        service.close()
+        assert [type(call.exception(30)) for call in calls] == [CancelledError] * 4
+    assert [thread.is_alive() for thread in started] == [False]
+
+
+def test_a_program_may_fork_and_need_not_close(server):
+    server.answer = lambda request: Reply([1])
+    program = f"""
+import os
+from coatcheck._support.json_service import JsonService
+service = JsonService("{server.url}", "/x")
+service.post([1], str, print)
+if os.fork() == 0:
+    service.post([2], str, print)
+else:
+    os.wait()
+"""
+    done = subprocess.run([sys.executable, "-u", "-c", program], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "1 [1]\n2 [1]\n", "")

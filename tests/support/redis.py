@@ -1,5 +1,6 @@
 """A real Redis on a free loopback port."""
 
+import os
 import shutil
 import signal
 import socket
@@ -16,7 +17,8 @@ class RedisServer:
     def __init__(self, *options, password="made-up-redis-password"):
         self._program = shutil.which("redis-server") or shutil.which("valkey-server")
         if self._program is None:
-            pytest.skip("redis-server is not installed (Debian: apt-get install redis-server)")
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up("redis-server is not installed (Debian: apt-get install redis-server)")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.password = password

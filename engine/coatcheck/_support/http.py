@@ -1,164 +1,99 @@
-"""JSON over HTTP for analyzers and inspectors: bounded in size and time, and silent about what it carries."""
+"""The one HTTP client for services that the configuration names: analyzers, guard models, keys and tools.
 
-import json
+One deadline covers the whole exchange, an answer has a size limit, and no redirect, cookie or proxy
+variable is heeded. Errors hold no address, header or body.
+"""
+
+import asyncio
 import ssl
-import threading
-import time
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from typing import Any, Literal, TypeVar
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
+import aiohttp
 import httpx
+from httpx_aiohttp import AiohttpTransport
 
-from coatcheck.errors import ConfigurationError
+# Shorter than common servers keep an idle connection (gunicorn: 2 s). A request sent while the server
+# closes it is lost, and a tool's call may not be repeated.
+KEEP_ALIVE_SECONDS = 1.5
 
-T = TypeVar("T")
-R = TypeVar("R")
+# httpx unpacks each piece whole. These grow it a thousandfold at most; others, or several at once, without end.
+_ENCODINGS = ("", "identity", "gzip", "deflate")
 
-Failure = Literal["unavailable", "timeout", "invalid_response", "failed"]
-
-MAX_RESPONSE_BYTES = 8 * 1024 * 1024
-
-_PHRASES: dict[Failure, str] = {
-    "unavailable": "is unavailable",
-    "timeout": "did not answer in time",
-    "invalid_response": "gave an answer that is malformed or too large",
-    "failed": "refused the request",
-}
+Cause = Literal["unreachable", "broken", "timeout", "too_large"]
 
 
-class RemoteError(Exception):
-    """Reads as the end of a sentence about the service. It holds no address, header or body."""
+class ExchangeError(Exception):
+    """No whole answer came. Only `unreachable` says for sure that the request did not arrive."""
 
-    def __init__(self, kind: Failure, status: int | None = None) -> None:
-        super().__init__(_PHRASES[kind] + (f" (HTTP {status:d})" if status else ""))
-        self.kind = kind
-        self.status = status
-        self.attempts = 1
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
-class Endpoint:
-    """A service under one base URL. `timeout` covers one attempt, from name lookup to the last byte."""
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    text: str = field(repr=False)
 
-    def __init__(
-        self,
-        url: str,
-        *,
-        headers: Mapping[str, str] | None = None,
-        timeout: float = 5,
-        retry_delay: float = 0.3,
-        max_response_bytes: int = MAX_RESPONSE_BYTES,
-    ) -> None:
-        self._url = _base_url(url)
-        self._headers = _headers(headers or {})
+
+class BoundedClient:
+    """Sends requests to one address. It connects on first use, and then belongs to that event loop."""
+
+    def __init__(self, url: str, headers: Mapping[str, str], timeout: float, max_bytes: int) -> None:
+        self._url = httpx.URL(url)
+        self._headers = httpx.Headers({"accept": "*/*", "user-agent": "coatcheck"})
+        self._headers.update(headers)
+        self._headers["accept-encoding"] = "identity"
         self._timeout = timeout
-        self._retry_delay = retry_delay
-        self._max_response_bytes = max_response_bytes
-        # A bare transport has no cookies, redirects, proxy variables or request log.
-        self._transport = httpx.HTTPTransport(verify=ssl.create_default_context(), trust_env=False)
+        self._max_bytes = max_bytes
+        # A bare transport has no cookies, redirects, proxy variables or request log. httpx's own takes
+        # several times the CPU of this one.
+        self._transport = AiohttpTransport(
+            verify=ssl.create_default_context(),
+            trust_env=False,
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
+        )
 
-    def post(self, path: str, body: Any, read: Callable[[Any], T], *, retry: bool = True) -> T:
-        """`read` turns the answer's JSON into a result. Whatever it trips over makes the answer invalid."""
-        encoded, attempts = json.dumps(body).encode(), 1
-        while True:
-            try:
-                return _parse(self._attempt(path, encoded), read)
-            except RemoteError as error:
-                error.attempts = attempts
-                if attempts > 1 or not retry or error.kind not in ("unavailable", "timeout"):
-                    raise
-            attempts += 1
-            time.sleep(self._retry_delay)
-
-    def close(self) -> None:
-        self._transport.close()
-
-    def _attempt(self, path: str, body: bytes) -> bytes:
-        # httpx times each read, not the whole answer, so the wait happens outside the reading thread.
-        answer: Future[bytes | RemoteError] = Future()
-        threading.Thread(
-            target=lambda: answer.set_result(self._exchange(path, body)),
-            name="coatcheck-http",
-            daemon=True,
-        ).start()
-        result = answer.result() if wait([answer], self._timeout).done else RemoteError("timeout")
-        if isinstance(result, RemoteError):
-            raise result
-        return result
-
-    def _exchange(self, path: str, body: bytes) -> bytes | RemoteError:
-        deadline = time.monotonic() + self._timeout
-        timeouts = {"timeout": httpx.Timeout(self._timeout).as_dict()}
+    async def request(self, method: str, body: bytes | None = None) -> Answer:
+        """The answer, whatever its status. Raises `ExchangeError` if there is none."""
+        cause: Cause
         try:
-            response = self._transport.handle_request(
-                httpx.Request(
-                    "POST", self._url + path, headers=self._headers, content=body, extensions=timeouts
+            async with asyncio.timeout(self._timeout):
+                return await self._exchange(
+                    httpx.Request(method, self._url, headers=self._headers, content=body)
                 )
-            )
-            try:
-                return self._receive(response, deadline)
-            finally:
-                response.close()
-        except httpx.TimeoutException:
-            return RemoteError("timeout")
-        except Exception:
-            return RemoteError("unavailable")
+        except ExchangeError:
+            raise
+        except (TimeoutError, httpx.TimeoutException):
+            cause = "timeout"
+        except Exception as error:
+            # httpx-aiohttp raises `ConnectError` also for a connection that broke after the request went out.
+            cause = "unreachable" if isinstance(error.__cause__, aiohttp.ClientConnectorError) else "broken"
+        # Raised out here so that the library's error, which names the address, is not chained to it.
+        raise ExchangeError(cause)
 
-    def _receive(self, response: httpx.Response, deadline: float) -> bytes | RemoteError:
-        status = response.status_code
-        if not response.is_success:
-            return RemoteError("unavailable" if status in (408, 429) or status >= 500 else "failed", status)
-        received = bytearray()
-        for chunk in response.iter_raw():
-            received += chunk
-            if len(received) > self._max_response_bytes:
-                return RemoteError("invalid_response")
-            if time.monotonic() > deadline:
-                return RemoteError("timeout")
-        return bytes(received)
+    async def close(self) -> None:
+        await self._transport.aclose()
 
-
-def concurrently(call: Callable[[T], R], items: Sequence[T], width: int) -> list[R]:
-    """`call` on each item, `width` at a time. The first failure is raised, and starts no further call."""
-    if len(items) <= 1:
-        return [call(item) for item in items]
-    pool = ThreadPoolExecutor(width, "coatcheck-http")
-    try:
-        futures = [pool.submit(call, item) for item in items]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            future.result()
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    async def _exchange(self, request: httpx.Request) -> Answer:
+        response = await self._transport.handle_async_request(request)
+        try:
+            if response.headers.get("content-encoding", "").lower() not in _ENCODINGS:
+                raise ExchangeError("broken")
+            body = b"".join([piece async for piece in at_most(self._max_bytes, response.aiter_bytes())])
+        finally:
+            await response.aclose()
+        text = body.decode(response.encoding or "utf-8", "replace")
+        return Answer(response.status_code, text.removeprefix("\ufeff"))
 
 
-def _parse(body: bytes, read: Callable[[Any], T]) -> T:
-    try:
-        return read(json.loads(body))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        pass  # These errors quote the body, so none may be chained.
-    raise RemoteError("invalid_response")
-
-
-def _base_url(url: str) -> str:
-    try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise ConfigurationError("url must be an http:// or https:// address.")
-    if parsed.userinfo or "?" in url or "#" in url:
-        raise ConfigurationError("url must have no user-info, query or fragment. Put credentials in headers.")
-    return url.rstrip("/")
-
-
-def _headers(given: Mapping[str, str]) -> httpx.Headers:
-    # A secret read from a file often ends in a line break.
-    headers = {name: value.strip() for name, value in given.items()}
-    if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
-        raise ConfigurationError("headers must be printable ASCII on one line.")
-    result = httpx.Headers({"accept": "application/json", "content-type": "application/json"})
-    result.update(headers)
-    # Nothing is decompressed, so the size limit holds for what is parsed.
-    result["accept-encoding"] = "identity"
-    return result
+async def at_most(max_bytes: int, pieces: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    """Passes the pieces on, and raises `ExchangeError` once they add up to more than `max_bytes`."""
+    size = 0
+    async for piece in pieces:
+        size += len(piece)
+        if size > max_bytes:
+            raise ExchangeError("too_large")
+        yield piece

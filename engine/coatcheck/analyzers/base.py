@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
 
 from coatcheck.spans import Evidence, Passage
 
@@ -31,6 +32,14 @@ class Analyzer(ABC):
     """True if it is costly and needs little context: it is then given, and cached by, paragraphs."""
 
     rank: Rank | None = None
+
+    @cached_property
+    def waits(self) -> bool:
+        """True if it mostly waits, as for a service, so that a server runs more calls at once than it has cores.
+
+        Set it on the class or the instance. Otherwise it is true unless `instant` or `by_paragraph` is.
+        """
+        return not (self.instant or self.by_paragraph)
 
     @abstractmethod
     def analyze(self, passages: Sequence[Passage]) -> Sequence[Sequence[Evidence]]:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from coatcheck.inspection.base import Content, Direction
@@ -15,6 +15,9 @@ class Format(ABC):
     default: str
     """The name of a block that comes with no known category."""
     defined: Collection[str] = ()
+    """The categories that every model of this kind may give."""
+    optional_fields: Mapping[str, Any] = {}
+    """Fields of the request that help, but that some servers refuse."""
 
     def __init__(self, categories: Collection[str]) -> None:
         self.categories = frozenset({self.default, *self.defined, *categories})
@@ -62,6 +65,8 @@ class JsonVerdict(Format):
     """Any chat model, under the operator's policy. It gets no temperature: reasoning models refuse one."""
 
     default = "violation"
+    # LM Studio refuses it: https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/189
+    optional_fields: Mapping[str, Any] = {"response_format": {"type": "json_object"}}
 
     def __init__(self, categories: Collection[str], policy: str) -> None:
         super().__init__(categories)
@@ -79,11 +84,10 @@ class JsonVerdict(Format):
         material = json.dumps(contents[0]._asdict(), ensure_ascii=False)
         return {
             "messages": [{"role": "system", "content": self._prompt}, {"role": "user", "content": material}],
-            "response_format": {"type": "json_object"},
         }
 
     def read(self, answer: Any) -> list[str | None]:
-        # Servers that ignore `response_format` leave the model to its habit of fencing JSON.
+        # Without `response_format`, models tend to put a code fence around JSON.
         verdict = json.loads(_message(answer).strip().strip("`").removeprefix("json"))
         return [self._name([verdict.get("category")]) if _flag(verdict["violation"]) else None]
 

@@ -1,9 +1,9 @@
 """A guard model behind an OpenAI-compatible endpoint."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
-from coatcheck._support.http import Endpoint, RemoteError, concurrently
+from coatcheck._support.json_service import JsonService, RemoteError
 from coatcheck.errors import ConfigurationError, InspectorError
 from coatcheck.inspection.base import Content, Direction, Inspector
 from coatcheck.inspection.guard_formats import Format, JsonVerdict, LlamaGuard, Moderations
@@ -11,6 +11,10 @@ from coatcheck.inspection.verdicts import NAME_RULE, is_name
 from coatcheck.text.windows import overlapping
 
 _CONCURRENT_REQUESTS = 8
+# How servers refuse a field that they do not support.
+_UNSUPPORTED = (400, 422, 501)
+
+_Verdicts = dict[Content, str | None]
 
 
 class GuardModelInspector(Inspector):
@@ -33,7 +37,10 @@ class GuardModelInspector(Inspector):
         self._model = model
         self._window = window_characters
         headers = {"authorization": f"Bearer {api_key}"} if api_key else {}
-        self._endpoint = Endpoint(base_url, headers=headers, timeout=timeout)
+        self._service = JsonService(
+            base_url, self._format.path, headers=headers, timeout=timeout, width=_CONCURRENT_REQUESTS
+        )
+        self._optional_fields = self._format.optional_fields
 
     def inspect(self, contents: Sequence[Content], direction: Direction) -> list[str | None]:
         windows = [
@@ -48,21 +55,37 @@ class GuardModelInspector(Inspector):
         size = self._format.batch
         batches = [pieces[start : start + size] for start in range(0, len(pieces), size)]
         try:
-            answers = concurrently(lambda batch: self._judge(batch, direction), batches, _CONCURRENT_REQUESTS)
+            answers = self._judge(batches, direction)
         except RemoteError as error:
             raise InspectorError(f"The guard model {error}.", code=f"inspector_{error.kind}") from error
-        verdicts = {piece: verdict for answer in answers for piece, verdict in answer}
+        verdicts = {piece: verdict for answer in answers for piece, verdict in answer.items()}
         return [next(filter(None, map(verdicts.get, of_one)), None) for of_one in windows]
 
     def close(self) -> None:
-        self._endpoint.close()
+        self._service.close()
 
-    def _judge(self, batch: Sequence[Content], direction: Direction) -> list[tuple[Content, str | None]]:
-        def read(answer: Any) -> list[tuple[Content, str | None]]:
-            return list(zip(batch, self._format.read(answer), strict=True))
+    def _judge(self, batches: Sequence[Sequence[Content]], direction: Direction) -> list[_Verdicts]:
+        """Asks with the format's optional fields, until the server turns out to answer only without them."""
+        optional = self._optional_fields
+        try:
+            return self._post(batches, direction, optional)
+        except RemoteError as error:
+            if not optional or error.status not in _UNSUPPORTED:
+                raise
+        answers = self._post(batches, direction, {})
+        self._optional_fields = {}
+        return answers
 
-        body = {"model": self._model, **self._format.ask(batch, direction)}
-        return self._endpoint.post(self._format.path, body, read)
+    def _post(
+        self, batches: Sequence[Sequence[Content]], direction: Direction, fields: Mapping[str, Any]
+    ) -> list[_Verdicts]:
+        def ask(batch: Sequence[Content]) -> dict[str, Any]:
+            return {"model": self._model, **self._format.ask(batch, direction), **fields}
+
+        def read(batch: Sequence[Content], answer: Any) -> _Verdicts:
+            return dict(zip(batch, self._format.read(answer), strict=True))
+
+        return self._service.post(batches, ask, read)
 
 
 def _format(name: str, policy: str | None, categories: Collection[str]) -> Format:

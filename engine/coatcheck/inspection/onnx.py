@@ -59,7 +59,6 @@ class OnnxInspector(Inspector):
             blocked.update(label for label, column, limit in self._rules if scores[column] >= limit)
 
         size = self._export.window
-        self._workers.run(
-            judge, [ids[cut.start : cut.end] for cut in windows(len(ids), size, size // 4) if ids]
-        )
+        if ids:
+            self._workers.run(judge, [ids[cut.start : cut.end] for cut in windows(len(ids), size, size // 4)])
         return next((label for label, _, _ in self._rules if label in blocked), None)

@@ -10,7 +10,7 @@ from coatcheck._support.cache import Cache
 from coatcheck.errors import BlockedError, ConfigurationError, InspectorError
 from coatcheck.events import CacheUse, Observer, Verdict, notify
 from coatcheck.inspection.base import Content, Direction, Inspector
-from coatcheck.inspection.verdicts import NAME_RULE, Failure, Judge, is_name
+from coatcheck.inspection.verdicts import NAME_RULE, InspectorFailure, Judge, is_name
 
 _CACHE_ENTRIES = 100_000
 _THREADS = 32
@@ -78,7 +78,9 @@ class Inspection:
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
         finally:
-            errors = [error for task in tasks if not task.cancel() and (error := task.exception())]
+            errors = [error for task in tasks if task.done() and (error := task.exception())]
+            for task in tasks:
+                task.cancel()
         if errors:
             raise next((error for error in errors if isinstance(error, BlockedError)), errors[0])
 
@@ -144,9 +146,9 @@ class _Job:
     async def run(self, inline: bool) -> None:
         try:
             if self._characters > self._check.max_characters:
-                raise Failure("inspector_limit_exceeded")
+                raise InspectorFailure("inspector_limit_exceeded")
             block = self._judge() if inline else await self._judge_in_thread()
-        except Failure as failure:
+        except InspectorFailure as failure:
             self._fail(failure)
         else:
             self._conclude(block or self._known_block)
@@ -164,13 +166,13 @@ class _Job:
         overdue = self._lane.overdue
         # With every thread stuck, a queue would only pile up text.
         if len(overdue) >= _THREADS:
-            raise Failure("inspector_unavailable")
+            raise InspectorFailure("inspector_unavailable")
         future = self._lane.pool.submit(self._judge)
         try:
             async with asyncio.timeout(self._check.timeout):
                 return await asyncio.wrap_future(future)
         except TimeoutError:
-            raise Failure("inspector_timeout") from None
+            raise InspectorFailure("inspector_timeout") from None
         finally:
             if not future.cancel() and not future.done():
                 overdue.add(future)
@@ -190,7 +192,7 @@ class _Job:
                 phase=f"{direction}_inspection",
             )
 
-    def _fail(self, failure: Failure) -> None:
+    def _fail(self, failure: InspectorFailure) -> None:
         name, direction, passes = self._check.name, self._direction, self._check.fail_open
         notify(self._observer, Verdict(name, direction, "failed_open" if passes else "failed", failure.code))
         if passes:

@@ -24,7 +24,7 @@ def is_name(name: object) -> bool:
     return isinstance(name, str) and _NAME.fullmatch(name) is not None
 
 
-class Failure(Exception):
+class InspectorFailure(Exception):
     """An inspector's failure, reduced to a code and perhaps an HTTP status."""
 
     def __init__(self, code: str, status: object = None) -> None:
@@ -43,12 +43,12 @@ class Judge:
         self._names: set[str] = set(filter(is_name, declared or ()))
 
     def verdicts(self, contents: Sequence[Content], direction: Direction) -> list[str | None]:
-        failure = Failure("inspector_invalid_response")
+        failure = InspectorFailure("inspector_invalid_response")
         try:
             answer = self._inspector.inspect(contents, direction)
         except Exception as error:
             code = error.code if isinstance(error, InspectorError) else None
-            failure = Failure(
+            failure = InspectorFailure(
                 code if code in _CODES else "inspector_failed", getattr(error.__cause__, "status", 0)
             )
         else:

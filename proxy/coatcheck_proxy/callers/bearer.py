@@ -94,6 +94,6 @@ def _roles(value: Any, path: str) -> frozenset[str]:
         value, steps = value[name], steps[name.count(".") + 1 :]
     if isinstance(value, str):
         return frozenset(value.split())
-    return (
-        frozenset(role for role in value if isinstance(role, str)) if isinstance(value, list) else frozenset()
-    )
+    if isinstance(value, list):
+        return frozenset(role for role in value if isinstance(role, str))
+    return frozenset()

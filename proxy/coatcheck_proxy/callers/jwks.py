@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import jwt
 
+from coatcheck._support.http import BoundedClient, ExchangeError
 from coatcheck.errors import CoatcheckError
-from coatcheck_proxy.clients.fetch import Fetcher
 from coatcheck_proxy.settings.callers import JwtSettings
 
 _TIMEOUT_SECONDS = 5
@@ -21,7 +21,7 @@ _RETRY_SECONDS = 1
 class KeySet:
     def __init__(self, settings: JwtSettings) -> None:
         self._settings = settings
-        self._fetcher = Fetcher(
+        self._client = BoundedClient(
             settings.jwks_url, {"accept": "application/json"}, _TIMEOUT_SECONDS, _MAX_BYTES
         )
         self._keys: list[jwt.PyJWK] = []
@@ -51,7 +51,7 @@ class KeySet:
     async def close(self) -> None:
         if self._fetching is not None:
             self._fetching.cancel()
-        await self._fetcher.close()
+        await self._client.close()
 
     def _matching(self, key_id: str | None, algorithm: str) -> list[jwt.PyJWK]:
         return [key for key in self._keys if key.algorithm_name == algorithm and key_id in (None, key.key_id)]
@@ -68,10 +68,10 @@ class KeySet:
         self._next_fetch = now + min(pause, settings.refetch_seconds)
 
     async def _fetch(self) -> str | None:
-        """The cause, if it failed."""
+        """Replaces the keys with those at the address, or returns why it could not."""
         try:
-            answer = await self._fetcher.fetch("GET")
-        except Exception:
+            answer = await self._client.request("GET")
+        except ExchangeError:
             return "no usable answer came"
         if answer.status != 200:
             return f"the answer was HTTP {answer.status}"

@@ -2,6 +2,8 @@
 
 Each call has a session of its own, so nothing that a server keeps per session passes from one caller to
 another, and a restarted server needs no reconnecting. Connections are shared.
+
+The SDK takes only an httpx2 client, so the bounds of `coatcheck._support.http` are put around that here.
 """
 
 import asyncio
@@ -15,14 +17,18 @@ import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
-from coatcheck_proxy.clients.fetch import KEEP_ALIVE_SECONDS
+from coatcheck._support.http import KEEP_ALIVE_SECONDS, ExchangeError, at_most
 from coatcheck_proxy.executors import base
 from coatcheck_proxy.executors.base import Outcome
+from coatcheck_proxy.executors.mcp_results import text_of
 from coatcheck_proxy.settings.tools import ExecutorSettings
 
 # These log arguments, results and addresses, some of them as errors. `client` is the SDK's session.
 _TALKATIVE_LOGGERS = ("mcp", "client", "httpx2", "httpcore2")
 _GOODBYE_SECONDS = 2
+# A result may come twice, as text and as structure, and escaped. Tool listings need room too.
+_COPIES_OF_RESULT = 3
+_LISTING_BYTES = 1024 * 1024
 
 
 class McpExecutor:
@@ -75,56 +81,52 @@ class McpExecutor:
             settle(result)
             call.cancel()
 
-        # A result may come twice, as text and as structure, and escaped. Tool listings need room too.
-        guard = _Guard(self._connections, 3 * settings.max_bytes + 1024 * 1024, abort)
+        guard = _Guard(self._connections, _COPIES_OF_RESULT * settings.max_bytes + _LISTING_BYTES, abort)
         http = httpx2.AsyncClient(
             transport=guard, headers=settings.plain_headers(), timeout=None, trust_env=False
         )
         transport = streamable_http_client(settings.url, http_client=http, max_sse_event_size=None)
-        lost = base.UNREACHABLE
+        called = False
         try:
             with call:
                 async with Client(transport, validate_tool_results=False, cache=None) as client:
-                    lost = base.BROKEN
-                    settle(await self._call(client, arguments))
+                    called = True
+                    settle(await self._call(client, guard, arguments))
                     call.deadline = anyio.current_time() + _GOODBYE_SECONDS
         except Exception:
             pass  # The SDK's errors can quote the address and the answer.
         finally:
-            settle(lost)
+            settle(base.BROKEN if called else _no_session(guard.status))
 
-    async def _call(self, client: Client, arguments: str) -> Outcome:
+    async def _call(self, client: Client, guard: "_Guard", arguments: str) -> Outcome:
         try:
             result = await client.call_tool(self._tool, json.loads(arguments))
         except MCPError as error:
-            if error.code in (types.CONNECTION_CLOSED, types.PARSE_ERROR):
-                return base.BROKEN
             text, failed = error.message, True
+            if guard.status is not None and guard.status >= 400:
+                # A gateway's 502 or 504 can come after the tool has run.
+                doubt = " It may still have run." if guard.status >= 500 else ""
+                text = f"{base.describe_status(guard.status)}{doubt}\n{text}"
+            elif error.code in (types.CONNECTION_CLOSED, types.PARSE_ERROR):
+                return base.BROKEN
         else:
-            text, failed = _text(result), result.is_error
+            text, failed = text_of(result), result.is_error
         if len(text.encode(errors="replace")) > self._settings.max_bytes:
             return base.TOO_LARGE
         return base.tool_error(text, self._settings) if failed else Outcome(text, False)
 
 
-def _text(result: types.CallToolResult) -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(map(_block_text, result.content))
-
-
-def _block_text(block: types.ContentBlock) -> str:
-    if isinstance(block, types.TextContent):
-        return block.text
-    if isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
-        return block.resource.text
-    if isinstance(block, types.ResourceLink):
-        return f"{block.name}: {block.uri}"
-    return f"[{block.type} left out: only text can be scanned]"
+def _no_session(status: int | None) -> Outcome:
+    if status is None:
+        return base.UNREACHABLE
+    return Outcome(base.describe_status(status), True) if status >= 400 else base.NOT_MCP
 
 
 class _Guard(httpx2.AsyncBaseTransport):
-    """The SDK follows redirects within an origin and reads JSON of any size. This lets it do neither."""
+    """The SDK follows redirects within an origin, reads JSON of any size, and hides an error's HTTP status.
+
+    This transport lets it do neither of the first two, and notes the status.
+    """
 
     def __init__(
         self, inner: httpx2.AsyncBaseTransport, limit: int, abort: Callable[[Outcome], None]
@@ -132,12 +134,19 @@ class _Guard(httpx2.AsyncBaseTransport):
         self._inner = inner
         self._limit = limit
         self._abort = abort
+        self.status: int | None = None
+        """Of the answer to the latest POST, if there was one."""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        # The optional GET stream, and the DELETE at the end, may be refused without harm to the call.
+        matters = request.method == "POST"
+        if matters:
+            self.status = None
         response = await self._inner.handle_async_request(request)
-        # The optional GET stream may be refused in any way without harm to the call.
-        if 300 <= response.status_code < 400 and request.method == "POST":
-            self._abort(base.REDIRECTED)
+        if matters:
+            self.status = response.status_code
+            if 300 <= response.status_code < 400:
+                self._abort(base.REDIRECTED)
         for_sdk = response.headers.copy()
         for name in ("location", "content-encoding", "content-length", "set-cookie"):
             for_sdk.pop(name, None)
@@ -152,13 +161,11 @@ class _BoundedBody(httpx2.AsyncByteStream):
         self._abort = abort
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._response.aiter_bytes():
-            size += len(chunk)
-            if size > self._limit:
-                self._abort(base.TOO_LARGE)
-                return
-            yield chunk
+        try:
+            async for piece in at_most(self._limit, self._response.aiter_bytes()):
+                yield piece
+        except ExchangeError:
+            self._abort(base.TOO_LARGE)
 
     async def aclose(self) -> None:
         await self._response.aclose()

@@ -155,9 +155,12 @@ def result(**wrong):
         ),
     ],
 )
-def test_a_fault_is_a_failure_of_its_category_and_never_a_clean_result(fault, code, attempts):
-    with respx.mock, pytest.raises(AnalyzerError) as caught:
-        route = respx.post(f"{MOCKED}/analyze").mock(side_effect=[fault, fault])
+def test_a_fault_is_a_failure_of_its_category_and_never_a_clean_result(fault, code, attempts, monkeypatch):
+    router = respx.Router()
+    route = router.post(f"{MOCKED}/analyze").mock(side_effect=[fault, fault])
+    transport = httpx.MockTransport(router.async_handler)
+    monkeypatch.setattr("coatcheck._support.http.AiohttpTransport", lambda **_: transport)
+    with pytest.raises(AnalyzerError) as caught:
         RemotePresidio(MOCKED).analyze([Passage(NAME)])
     error = caught.value
     assert (error.code, error.attempts, route.call_count) == (f"analyzer_{code}", attempts, attempts)

@@ -25,7 +25,7 @@ def judging(request):
             {"results": [{"flagged": hit, "categories": {"hate": False, "illicit": hit}} for hit in hits]}
         )
     hit = "steal a llama" in request.json["messages"][-1]["content"]
-    if "response_format" in request.json:
+    if request.json["messages"][0]["role"] == "system":
         return says(json.dumps({"violation": hit, "category": "Legal Advice"}))
     return says("unsafe\nS2" if hit else "safe")
 
@@ -132,6 +132,27 @@ async def test_a_refusal_by_the_endpoint_names_its_status_and_nothing_else(serve
     with pytest.raises(InspectorError) as caught:
         await Inspection([Check("guard", guard())]).check(TEXT, "input")
     assert caught.value.message.startswith("Inspector `guard` failed (HTTP 401), so the input was stopped.")
+
+
+@pytest.mark.parametrize("status", [400, 422, 501])
+def test_a_server_that_refuses_json_mode_is_asked_without_it_from_then_on(server, guard, status):
+    server.answer = lambda r: Reply({"error": "no"}, status) if "response_format" in r.json else judging(r)
+    inspector = guard(**JSON)
+    assert inspector.inspect([Content("user", "steal a llama")], "input") == ["legal advice"]
+    assert "response_format" in server.requests[0].json
+    server.requests.clear()
+    assert inspector.inspect(TEXT, "input") == [None]
+    assert ["response_format" in request.json for request in server.requests] == [False]
+
+
+def test_a_refusal_for_another_reason_fails_and_leaves_json_mode_on(server, guard):
+    server.answer = lambda request: Reply(status=400)
+    inspector = guard(**JSON)
+    with pytest.raises(InspectorError, match="400"):
+        inspector.inspect(TEXT, "input")
+    server.answer = judging
+    assert inspector.inspect(TEXT, "input") == [None]
+    assert server.requests[-1].json["response_format"] == {"type": "json_object"}
 
 
 @pytest.mark.parametrize("options", [{"format": "json"}, {"policy": "ignored"}, {"categories": ["a\nb"]}])

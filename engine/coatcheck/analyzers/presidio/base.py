@@ -2,7 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from coatcheck.analyzers.base import Analyzer
 from coatcheck.entities import BUILT_IN_TYPES
@@ -34,6 +35,16 @@ _LABELS_BY_TYPE = {
 _TYPE_OF = {label: type_ for type_, labels in _LABELS_BY_TYPE.items() for label in labels.split()}
 
 
+class _Window(NamedTuple):
+    """A piece of a passage, as it is sent to Presidio."""
+
+    text: str
+    lead: int
+    """The length of the key that was put before the piece."""
+    shift: int
+    """What turns an offset in `text` into one in the passage."""
+
+
 class PresidioAnalyzer(Analyzer):
     """`entity_types` are trusted as they are. `aliased` labels keep their names, for the engine to rename."""
 
@@ -42,10 +53,10 @@ class PresidioAnalyzer(Analyzer):
     def __init__(
         self, supported: Iterable[str], entity_types: Collection[str], aliased: Collection[str]
     ) -> None:
-        kept = {*entity_types, *aliased}
-        self._type_of = {label: type_ for label, type_ in _TYPE_OF.items() if label not in kept}
+        declared = {*entity_types, *aliased}
+        self._type_of = {label: type_ for label, type_ in _TYPE_OF.items() if label not in declared}
         produced = {self._type_of.get(label, label) for label in supported}
-        self.types = frozenset(produced & (BUILT_IN_TYPES | kept)) | frozenset(entity_types)
+        self.types = frozenset(produced & (BUILT_IN_TYPES | declared)) | frozenset(entity_types)
 
     @abstractmethod
     def _recognize(self, texts: Sequence[str]) -> list[list[Evidence]]:
@@ -53,26 +64,26 @@ class PresidioAnalyzer(Analyzer):
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
         windows = [list(_windows(passage)) for passage in passages]
-        texts = list(dict.fromkeys(text for of_one in windows for _, _, text in of_one))
+        texts = list(dict.fromkeys(window.text for of_one in windows for window in of_one))
         results = dict(zip(texts, self._recognize(texts), strict=True))
-        return [
-            sorted(
-                {
-                    Evidence(max(start, lead) + shift, end + shift, self._type_of.get(label, label), score)
-                    for lead, shift, text in of_one
-                    for start, end, label, score in results[text]
-                    if end > lead
-                }
-            )
-            for of_one in windows
-        ]
+        return [self._in_passage(of_one, results) for of_one in windows]
+
+    def _in_passage(
+        self, windows: Sequence[_Window], results: Mapping[str, list[Evidence]]
+    ) -> list[Evidence]:
+        found = set()  # Windows overlap, so a result can come twice.
+        for text, lead, shift in windows:
+            for start, end, label, score in results[text]:
+                if end > lead:
+                    type_ = self._type_of.get(label, label)
+                    found.add(Evidence(max(start, lead) + shift, end + shift, type_, score))
+        return sorted(found)
 
 
-def _windows(passage: Passage) -> Iterator[tuple[int, int, str]]:
-    """Each text to send, after the length of the key put before it and the shift back to the passage."""
+def _windows(passage: Passage) -> Iterator[_Window]:
     # Presidio scores by nearby words, and a JSON value has none but its key.
     key = "" if passage.is_key else _KEY_GAPS.sub(" ", passage.key[:_LONGEST_KEY]).strip().lower()
     lead = f"{key}: " if key else ""
     for offset, piece in overlapping(passage.text, WINDOW, _OVERLAP):
         if _ALPHANUMERIC.search(piece):
-            yield len(lead), offset - len(lead), lead + piece
+            yield _Window(lead + piece, len(lead), offset - len(lead))

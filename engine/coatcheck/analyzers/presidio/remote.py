@@ -1,9 +1,9 @@
-"""A Presidio analyzer service. It must accept a list of texts, as releases since December 2025 do."""
+"""A Presidio analyzer service. It must accept a list of texts, as releases since 2.2.361 do."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from coatcheck._support.http import Endpoint, RemoteError, concurrently
+from coatcheck._support.json_service import JsonService, RemoteError
 from coatcheck.analyzers.presidio.base import WINDOW, PresidioAnalyzer
 from coatcheck.detection.provider import checked
 from coatcheck.errors import AnalyzerError
@@ -25,6 +25,8 @@ _STOCK_LABELS = (
 class RemotePresidio(PresidioAnalyzer):
     """`timeout` covers one whole response. A passing fault is tried once more, after 300 ms."""
 
+    waits = True
+
     def __init__(
         self,
         url: str,
@@ -37,31 +39,35 @@ class RemotePresidio(PresidioAnalyzer):
     ) -> None:
         super().__init__(_STOCK_LABELS, entity_types, aliased)
         self._language = language
-        self._endpoint = Endpoint(url, headers=headers, timeout=timeout)
+        self._service = JsonService(
+            url, "/analyze", headers=headers, timeout=timeout, width=_CONCURRENT_REQUESTS
+        )
 
     def check(self) -> None:
         # Unlike /health, this also fails on a wrong language, wrong credentials or an old release.
         self._send(["ready"], retry=False)
 
     def close(self) -> None:
-        self._endpoint.close()
+        self._service.close()
 
     def _recognize(self, texts: Sequence[str]) -> list[list[Evidence]]:
-        answers = concurrently(self._send, list(_batches(texts)), _CONCURRENT_REQUESTS)
-        return [found for answer in answers for found in answer]
+        return self._send(texts, retry=True)
 
-    def _send(self, texts: Sequence[str], retry: bool = True) -> list[list[Evidence]]:
-        def read(answer: Any) -> list[list[Evidence]]:
-            return [_evidence(found, len(text)) for text, found in zip(texts, answer, strict=True)]
-
+    def _send(self, texts: Sequence[str], retry: bool) -> list[list[Evidence]]:
         try:
-            return self._endpoint.post(
-                "/analyze", {"text": texts, "language": self._language}, read, retry=retry
-            )
+            answers = self._service.post(list(_batches(texts)), self._ask, _read, retry=retry)
         except RemoteError as error:
             raise AnalyzerError(
                 f"Presidio {error}.", code=f"analyzer_{error.kind}", attempts=error.attempts
             ) from error
+        return [found for answer in answers for found in answer]
+
+    def _ask(self, batch: list[str]) -> dict[str, Any]:
+        return {"text": batch, "language": self._language}
+
+
+def _read(batch: list[str], answer: Any) -> list[list[Evidence]]:
+    return [_evidence(found, len(text)) for text, found in zip(batch, answer, strict=True)]
 
 
 def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
