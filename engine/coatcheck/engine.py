@@ -1,5 +1,6 @@
 """The entry to the library: detection settings, a key, and sessions."""
 
+import difflib
 import secrets
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
@@ -38,12 +39,7 @@ class Engine:
         if key is not None and len(key) < 32:
             raise ConfigurationError("`privacy.key` needs 32 characters or more.")
         self.analysis = analysis or Analysis(default_providers(entity_types))
-        if lacking := sorted(set(entity_types or ()) - self.analysis.types):
-            raise ConfigurationError(
-                f"`privacy.entity_types` lists {', '.join(lacking)}, which no analyzer can find. "
-                "Add one of `privacy.rules` or a provider for it, "
-                f"or choose from: {', '.join(sorted(self.analysis.types))}."
-            )
+        require_findable("privacy.entity_types", entity_types or (), self.analysis.types)
         ruled = (p.analyzer.types for p in self.analysis.providers if p.analyzer.rank is Rank.RULES)
         declared = self.analysis.types - BUILT_IN_TYPES
         self.types = frozenset(DEFAULT_TYPES | declared if entity_types is None else entity_types).union(
@@ -65,6 +61,22 @@ class Engine:
 
     def close(self) -> None:
         self.analysis.close()
+
+
+def require_findable(
+    setting: str, types: Collection[str], findable: Collection[str], languages: Collection[str] = ()
+) -> None:
+    """Raises if `setting` lists a type that no analyzer finds, since it would silently have no effect."""
+    lacking = sorted(set(types).difference(findable))
+    if not lacking:
+        return
+    where = f" in language {', '.join(sorted(languages))}" if languages else ""
+    nearest = difflib.get_close_matches(lacking[0], findable, n=1)
+    hint = f"Did you mean {nearest[0]}? " if nearest else ""
+    raise ConfigurationError(
+        f"{setting}: no analyzer finds {', '.join(lacking)}{where}. {hint}"
+        f"Add one of `privacy.rules` or a provider for it, or choose from: {', '.join(sorted(findable))}."
+    )
 
 
 def default_providers(

@@ -1,13 +1,12 @@
 """The engine that the settings describe."""
 
-import difflib
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from coatcheck import Analysis, Analyzer, Engine, Evidence, Limits, Passage, Provider
 from coatcheck._support.cpus import usable_cpus
 from coatcheck.analyzers.rules import Rule
-from coatcheck.engine import rule_providers
+from coatcheck.engine import require_findable, rule_providers
 from coatcheck.entities import DEFAULT_TYPES
 from coatcheck.errors import ConfigurationError
 from coatcheck_proxy.settings import Settings
@@ -44,7 +43,6 @@ def build_engine(settings: Settings) -> Engine:
         aliases=analysis.entity_aliases,
         cache_entries=analysis.cache_entries,
     )
-    _require("privacy.entity_types", privacy.entity_types or (), combined.types, settings)
     check_types(settings, combined.types)
     engine = Engine(
         combined,
@@ -65,29 +63,23 @@ def findable_types(engine: Engine) -> frozenset[str]:
 
 
 def check_types(settings: Settings, findable: frozenset[str]) -> None:
-    listed = {
-        f"tools.policies.{name}.disclose": tool.disclose for name, tool in settings.tools.policies.items()
-    }
+    """Raises if a setting names a type that is not among `findable`."""
+    if not settings.privacy.enabled:
+        return
+    listed = {"privacy.entity_types": settings.privacy.entity_types}
+    for name, tool in settings.tools.policies.items():
+        listed[f"tools.policies.{name}.disclose"] = tool.disclose
     if isinstance(settings.output.restore, list):
         listed["output.restore"] = settings.output.restore
-    for setting, types in listed.items() if settings.privacy.enabled else ():
-        _require(setting, types or (), findable, settings)
+    languages = {_language(provider, settings) for provider in settings.analysis.providers.values()}
+    for setting, types in listed.items():
+        require_findable(setting, types or (), findable, languages)
 
 
-def _require(setting: str, types: Collection[str], findable: frozenset[str], settings: Settings) -> None:
-    if not (lacking := sorted(set(types) - findable)):
-        return
-    analysis = settings.analysis
-    languages = {
-        (provider.language if provider.kind == "presidio" else None) or analysis.language
-        for provider in analysis.providers.values()
-    }
-    nearest = difflib.get_close_matches(lacking[0], findable, n=1)
-    raise ConfigurationError(
-        f"{setting}: no analyzer finds {', '.join(lacking)} in language {', '.join(sorted(languages))}. "
-        + (f"Did you mean {nearest[0]}? " if nearest else "")
-        + f"Add one of `privacy.rules` or a provider for it, or choose from: {', '.join(sorted(findable))}."
-    )
+def _language(provider: AnyProvider, settings: Settings) -> str:
+    if provider.kind == "presidio" and provider.language:
+        return provider.language
+    return settings.analysis.language
 
 
 def _provider(name: str, provider: AnyProvider, settings: Settings) -> Provider:
@@ -120,16 +112,10 @@ def _analyzer(provider: AnyProvider, settings: Settings) -> Analyzer:
                 threads=threads_of(settings),
             )
         case "presidio":
-            language = provider.language or analysis.language
+            language = _language(provider, settings)
             aliased = {*analysis.entity_aliases, *provider.entity_aliases}
             if provider.url is None:
-                try:
-                    from coatcheck.analyzers.presidio.local import LocalPresidio
-                except ModuleNotFoundError:
-                    raise ConfigurationError(
-                        "Presidio in this process needs spaCy, which the container image leaves out. "
-                        "Install it, or set `url` to a Presidio service."
-                    ) from None
+                from coatcheck.analyzers.presidio.local import LocalPresidio
 
                 return LocalPresidio(
                     provider.spacy_model,
