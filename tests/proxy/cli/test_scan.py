@@ -9,7 +9,7 @@ import pytest
 
 from coatcheck import InvalidInputError, LimitError, Limits
 from coatcheck_proxy.cli import scan
-from tests.support.analyzers import MAIL, NAME, fixed_names_engine
+from tests.support.analyzers import CARD, MAIL, NAME, fixed_names_engine
 
 TOKEN = r"EMAIL_ADDRESS_[a-z0-9]{8}"
 COMMAND = [sys.executable, "-m", "coatcheck_proxy", "scan"]
@@ -48,6 +48,51 @@ def test_a_mark_and_crlf_read_like_a_clean_file(run):
     clean = run(text, "--json")
     assert len(json.loads(clean[1])["spans"]) == 2
     assert run(text.replace("\n", "\r\n").encode("utf-8-sig"), "--json") == clean
+
+
+RECORDS = [
+    {"phone": 4915112345678, "note": "😀 one\u2028line"},
+    [int(CARD.replace(" ", "")), None],
+    {"inner": json.dumps({"phone": 4915112345678}), "password": 'p@ss"w0rd9'},
+    f"Write to {MAIL}",
+]
+LINES = [json.dumps(record, ensure_ascii=False) for record in RECORDS]
+
+
+@pytest.mark.parametrize(
+    ("start", "between", "end"),
+    [
+        ("", "\n", "\n"),
+        ("", "\n", ""),
+        ("\ufeff", "\r\n", "\r\n"),
+        ("\n \n", "\n\n", "\n\n"),
+        ("\ufeff\r\n", " \r\n", ""),
+    ],
+)
+def test_json_lines_stay_valid_and_their_offsets_count_from_the_start(run, start, between, end):
+    saved = start + between.join(LINES) + end
+    text = saved.removeprefix("\ufeff").replace("\r\n", "\n")
+    status, out = run(saved)
+    first, second, third, fourth = [json.loads(line) for line in out.split("\n") if line.strip()]
+    assert status == 1 and out.count("\n") == text.count("\n")
+    assert (
+        first["phone"].startswith("PHONE_NUMBER_") and first["phone"] == json.loads(third["inner"])["phone"]
+    )
+    assert second[0].startswith("CREDIT_CARD_") and re.fullmatch(f"Write to {TOKEN}", fourth)
+    spans = json.loads(run(saved, "--json")[1])["spans"]
+    assert [text[span["start"] : span["end"]] for span in spans] == [
+        *("4915112345678", CARD.replace(" ", ""), "4915112345678", r"p@ss\"w0rd9", MAIL)
+    ]
+
+
+def test_a_line_that_is_cut_off_is_scanned_as_text_and_spoils_no_other(run):
+    first, cut, last = run(f'{LINES[0]}\n{{"to": "{MAIL}\n{LINES[0]}')[1].split("\n")
+    assert json.loads(first) == json.loads(last) and re.fullmatch(f'{{"to": "{TOKEN}', cut)
+
+
+def test_one_document_over_several_lines_is_read_whole(run):
+    out = run('{"phone": [\n[4915112345678]\n]}')[1]
+    assert json.loads(out)["phone"][0][0].startswith("PHONE_NUMBER_")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
