@@ -8,7 +8,7 @@ from coatcheck_proxy.settings.values import Secret
 
 class VaultSettings(Section):
     url: Secret | None = None
-    """Redis or Valkey, such as `redis://valkey:6379/0`. Absent: this process's memory."""
+    """Redis or Valkey, such as `redis://valkey:6379/0`, but no cluster. Absent: this process's memory."""
     grant_ttl: PositiveFloat = 600
     """Seconds within which a tool call can be sent to the callback."""
     history_ttl: PositiveFloat = 24 * 3600
@@ -16,6 +16,6 @@ class VaultSettings(Section):
     timeout: PositiveFloat = 2
     """Seconds for one Redis operation."""
     max_bytes: PositiveInt = 64 * 1024 * 1024
-    """Size of the memory vault."""
+    """Size of the memory vault, which callers share."""
     max_entry_bytes: PositiveInt = 16 * 1024 * 1024
     """Size of one entry."""

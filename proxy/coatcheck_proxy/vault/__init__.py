@@ -1,11 +1,12 @@
 """The few things that must outlive a request: sealed, bound to their caller, bounded and expiring."""
 
+from coatcheck.errors import ConfigurationError
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.vault.memory import MemoryStore
-from coatcheck_proxy.vault.store import VaultUnavailableError
+from coatcheck_proxy.vault.store import ClusterError, VaultUnavailableError
 from coatcheck_proxy.vault.vault import Vault
 
-__all__ = ["Vault", "VaultUnavailableError", "open_vault"]
+__all__ = ["Vault", "VaultUnavailableError", "open_vault", "refuse_cluster"]
 
 
 def open_vault(settings: VaultSettings, key: bytes) -> Vault:
@@ -16,3 +17,16 @@ def open_vault(settings: VaultSettings, key: bytes) -> Vault:
 
     store = RedisStore(settings.url.get_secret_value().strip(), settings.timeout)
     return Vault(store, key, settings.max_entry_bytes)
+
+
+async def refuse_cluster(settings: VaultSettings) -> None:
+    """Stops start-up if `vault.url` answers as a Redis Cluster. Any other failure may pass, so it does not."""
+    vault = open_vault(settings, key=b"")  # a ping seals nothing
+    try:
+        await vault.ping()
+    except ClusterError as error:
+        raise ConfigurationError(error.message) from None
+    except VaultUnavailableError:
+        pass
+    finally:
+        await vault.close()

@@ -3,6 +3,8 @@
 Version 1 is the byte 1, a 12-byte nonce, and JSON under AES-256-GCM. One HMAC-SHA-512 of kind, caller
 and name gives both the entry's address and its own key, so an entry opens nowhere else, and no key is
 used often enough for random nonces to collide.
+
+A list is one entry: such sealed values one after another, each behind its length in four bytes.
 """
 
 import hmac
@@ -16,6 +18,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 _VERSION = b"\x01"
 _NONCE_BYTES = 12
 _TAG_BYTES = 16
+_LENGTH_BYTES = 4
 _HEADER_BYTES = len(_VERSION) + _NONCE_BYTES
 
 
@@ -41,3 +44,19 @@ class Slot:
             return json.loads(AESGCM(self._key).decrypt(nonce, sealed, _VERSION))
         except InvalidTag:
             return None
+
+    def seal_item(self, value: Any) -> bytes:
+        """The bytes that add a value to the end of a list."""
+        sealed = self.seal(value)
+        return len(sealed).to_bytes(_LENGTH_BYTES) + sealed
+
+    def open_list(self, entry: bytes) -> list[Any]:
+        """The values in order. An item that does not open counts as absent, as an entry does."""
+        values = []
+        end = 0
+        while end < len(entry):
+            start = end + _LENGTH_BYTES
+            end = start + int.from_bytes(entry[end:start])
+            if (value := self.open(entry[start:end])) is not None:
+                values.append(value)
+        return values

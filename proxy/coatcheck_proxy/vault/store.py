@@ -1,4 +1,4 @@
-"""Where sealed entries are kept. A store sees only hashes and ciphertext."""
+"""Where sealed entries are kept. A store writes down only hashes and ciphertext."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,9 +11,20 @@ class VaultUnavailableError(CoatcheckError):
     phase = "vault"
 
 
+class ClusterError(VaultUnavailableError):
+    code = "vault_cluster_unsupported"
+
+
 class Store(Protocol):
-    async def write(self, address: str, entry: bytes, ttl: float, *, replace: bool, pinned: bool) -> bool:
+    """`caller` says whose share an entry counts towards, in a store that evicts."""
+
+    async def write(
+        self, address: str, entry: bytes, ttl: float, *, caller: str, replace: bool, pinned: bool
+    ) -> bool:
         """False if the address is taken and `replace` is not set. A pinned entry is never evicted."""
+
+    async def extend(self, address: str, more: bytes, ttl: float, *, caller: str, max_bytes: int) -> bool:
+        """Adds bytes to an entry's end and renews it, in one step. False if it would outgrow `max_bytes`."""
 
     async def read(self, addresses: Sequence[str]) -> list[bytes | None]: ...
 

@@ -36,6 +36,25 @@ class Vault:
         entries = await self._store.read([slot.address for slot in slots])
         return [slot.open(entry) for slot, entry in zip(slots, entries, strict=True)]
 
+    async def append(self, kind: str, caller: str, name: str, value: Any, ttl: float) -> None:
+        """Adds a value other than `None` to a list and renews the list's expiry, atomically.
+
+        A list stands apart from the entry that `put` keeps under the same name. It expires, is evicted and
+        counts towards `vault.max_entry_bytes` as a whole.
+        """
+        slot = self._list_slot(kind, caller, name)
+        item = slot.seal_item(value)
+        if not await self._store.extend(
+            slot.address, item, ttl, caller=caller, max_bytes=self._max_entry_bytes
+        ):
+            raise self._too_large()
+
+    async def get_list(self, kind: str, caller: str, name: str) -> list[Any]:
+        """What `append` added, in order. It is empty if there is no such list."""
+        slot = self._list_slot(kind, caller, name)
+        [entry] = await self._store.read([slot.address])
+        return slot.open_list(entry or b"")
+
     async def delete(self, kind: str, caller: str, name: str) -> None:
         await self._store.delete(Slot(self._key, kind, caller, name).address)
 
@@ -49,10 +68,16 @@ class Vault:
         slot = Slot(self._key, kind, caller, name)
         entry = slot.seal(value)
         if len(entry) > self._max_entry_bytes:
-            raise LimitError(
-                f"An entry for the vault is larger than vault.max_entry_bytes ({self._max_entry_bytes:,}).",
-                phase="vault",
-            )
+            raise self._too_large()
         return await self._store.write(
-            slot.address, entry, ttl, replace=replace, pinned=kind in _PINNED_KINDS
+            slot.address, entry, ttl, caller=caller, replace=replace, pinned=kind in _PINNED_KINDS
+        )
+
+    def _list_slot(self, kind: str, caller: str, name: str) -> Slot:
+        return Slot(self._key, f"list of {kind}", caller, name)
+
+    def _too_large(self) -> LimitError:
+        return LimitError(
+            f"An entry for the vault is larger than vault.max_entry_bytes ({self._max_entry_bytes:,}).",
+            phase="vault",
         )

@@ -89,9 +89,43 @@ async def test_an_oversized_entry_is_refused(vault):
         await vault.put("values", "a", "x", "v" * 10_000, 60)
 
 
+async def test_a_list_keeps_every_concurrent_append_and_its_order(vault):
+    assert await vault.get_list("turns", "a", "x") == []
+    values = [{"name": "Zoë \ud83d"}, [], 0, ""]
+    for value in values:
+        await vault.append("turns", "a", "x", value, 60)
+    await asyncio.gather(*(vault.append("turns", "a", "x", n, 60) for n in range(200)))
+    found = await vault.get_list("turns", "a", "x")
+    assert (found[:4], sorted(found[4:])) == (values, list(range(200)))
+    assert await vault.get_list("turns", "b", "x") == []
+
+
+async def test_a_list_stands_beside_the_entry_of_the_same_name(vault):
+    await vault.put("turns", "a", "x", "entry", 60)
+    await vault.append("turns", "a", "x", "item", 60)
+    assert (await vault.get("turns", "a", "x"), await vault.get_list("turns", "a", "x")) == (
+        "entry",
+        ["item"],
+    )
+
+
+async def test_each_append_sets_the_lists_expiry_anew(vault):
+    await vault.append("turns", "a", "x", 1, 60)
+    await vault.append("turns", "a", "x", 2, 0.01)
+    await asyncio.sleep(0.05)
+    assert await vault.get_list("turns", "a", "x") == []
+
+
+async def test_a_list_that_would_outgrow_an_entry_is_refused_and_stays_whole(vault):
+    await vault.append("turns", "a", "x", "v" * 6000, 60)
+    with pytest.raises(LimitError, match="max_entry_bytes"):
+        await vault.append("turns", "a", "x", "w" * 6000, 60)
+    assert await vault.get_list("turns", "a", "x") == ["v" * 6000]
+
+
 async def test_a_version_1_entry_opens():
     store = MemoryStore(10_000)
-    await store.write(SAMPLE_ADDRESS, SAMPLE, 60, replace=True, pinned=True)
+    await store.write(SAMPLE_ADDRESS, SAMPLE, 60, caller="key:app", replace=True, pinned=True)
     assert await Vault(store, KEY, 1000).get("grant", "key:app", "call_0") == {"name": "Zoë", "n": 1}
 
 
@@ -173,6 +207,7 @@ async def test_a_slow_redis_times_out_and_its_late_answer_goes_to_nobody(redis, 
 async def test_a_full_redis_and_a_wrong_password_are_named(vault_at):
     with RedisServer("--maxmemory", "1") as redis:
         assert "memory" in await unavailable(vault_at(redis.url).put("values", "a", "x", 1, 60))
+        assert "memory" in await unavailable(vault_at(redis.url).append("turns", "a", "x", 1, 60))
         assert "credentials" in await unavailable(vault_at(redis.url.replace("made-up", "wrong")).ping())
 
 
