@@ -1,103 +1,15 @@
-"""The `coatcheck` command. Each subcommand imports only what it needs, so that it starts quickly."""
+"""The `coatcheck` command."""
 
-import argparse
-import os
 import sys
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any
 
-from coatcheck.errors import CoatcheckError, ConfigurationError
-from coatcheck_proxy.cli import evaluate, scan
-from coatcheck_proxy.settings import Settings, load_settings
-from coatcheck_proxy.telemetry.logs import configure_logging
-
-FAILED = 2
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"coatcheck {version('coatcheck')}")
-        parser.exit()
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="coatcheck", description="A privacy proxy for OpenAI-compatible APIs."
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str, *, configurable: bool = True) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        if configurable:
-            added.add_argument("--config", type=Path, metavar="FILE", help="a YAML configuration")
-        return added
-
-    serve = command("serve", "Run the proxy.")
-    demo = command("demo", "Watch the proxy work, before a scripted model. Needs no key.", configurable=False)
-    for server in (serve, demo):
-        server.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1)")
-        server.add_argument("--port", type=int, metavar="N", help="the port to listen on (8787)")
-    serve.add_argument("--upstream", metavar="URL", help="the provider's base URL (OpenAI's)")
-    scan.add_arguments(command("scan", "Show what the model would see of a text."))
-    command("check", "Validate a configuration and print its policy, without secrets.")
-    evaluate.add_arguments(command("eval", "Measure recall and precision on labelled JSON Lines."))
-    return parser
-
-
-def _flags(args: argparse.Namespace) -> dict[str, Any]:
-    flags: dict[str, Any] = {}
-    for flag, section, key in (
-        ("host", "server", "host"),
-        ("port", "server", "port"),
-        ("upstream", "upstream", "base_url"),
-    ):
-        if (value := getattr(args, flag, None)) is not None:
-            flags.setdefault(section, {})[key] = value
-    return flags
-
-
-def _run(args: argparse.Namespace, settings: Settings) -> int:
-    if args.command == "serve":
-        from coatcheck_proxy.serving.serve import serve
-
-        serve(settings, partial(load_settings, args.config, _flags(args)))
-        return 0
-    if args.command == "check":
-        from coatcheck_proxy.cli.check import run as check
-
-        return check(args, settings)
-    from coatcheck_proxy.assembly.engine import build_engine
-
-    run = scan.run if args.command == "scan" else evaluate.run
-    return run(args, build_engine(settings))
+from coatcheck_proxy.serving import hangups
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
-    try:
-        if args.command == "demo":
-            from coatcheck_proxy.cli import demo
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments[:1] == ["serve"]:
+        hangups.hold_back()  # before the imports, which take a while
+    from coatcheck_proxy.cli import commands
 
-            return demo.run(_flags(args))
-        settings = load_settings(args.config, _flags(args))
-        configure_logging(settings.server.log_level)
-        try:
-            return _run(args, settings)
-        except ConfigurationError as error:
-            raise ConfigurationError(
-                f"{args.config}: {error.message}" if args.config else error.message
-            ) from None
-    except CoatcheckError as error:
-        print(f"coatcheck: {error.message}", file=sys.stderr)
-        return FAILED
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has enough. Without this, Python complains as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    return commands.run(arguments)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from coatcheck import Caller, ConfigurationError
 from coatcheck.entities import DEFAULT_TYPES
 from coatcheck_proxy.runtime import Runtime
+from coatcheck_proxy.secrecy import CREDENTIAL_HEADERS
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.tools import ToolSettings
 
@@ -56,7 +57,7 @@ def _connections(settings: Settings) -> Iterator[Row]:
     )
     if server.allowed_origins:
         yield "Web pages", _list(server.allowed_origins)
-    if upstream.api_key or {"authorization", "api-key"} & {name.lower() for name in upstream.headers}:
+    if upstream.api_key or any(name.lower() in CREDENTIAL_HEADERS for name in upstream.headers):
         key = "the proxy's key"
     else:
         key = "no key" if settings.callers else "each client's own key"
@@ -83,7 +84,9 @@ def _privacy(runtime: Runtime) -> Iterator[Row]:
     providers = [
         f"{name} at {_origin(entry.url)}" if entry.kind == "presidio" and entry.url else name
         for name, entry in analysis.providers.items()
-    ] + ["rules"] * bool(privacy.rules)
+    ]
+    if privacy.rules:
+        providers.append("rules")
     yield "Analyzers", f"{', '.join(providers)} ({analysis.mode}, {analysis.failure_policy})"
     yield (
         "Tokens",
@@ -100,7 +103,9 @@ def _privacy(runtime: Runtime) -> Iterator[Row]:
 def _inspection(settings: Settings) -> Iterator[Row]:
     def described(name: str) -> str:
         entry = settings.inspection.inspectors[name]
-        traits = [entry.kind, entry.mode, *["fails open"] * entry.fail_open]
+        traits: list[str] = [entry.kind, entry.mode]
+        if entry.fail_open:
+            traits.append("fails open")
         return f"{name} ({', '.join(traits)})" + (
             f" at {_origin(entry.base_url)}" if entry.kind == "guard_model" else ""
         )
@@ -125,11 +130,9 @@ def _tools(runtime: Runtime) -> Iterator[Row]:
     yield "Tool", "Who may use it", "Originals it gets", "Where"
     for name, tool in settings.tools.policies.items():
         types = _list(tool.disclose) if tool.disclose and settings.privacy.enabled else undisclosed
-        places = (
-            ["callback" if name in runtime.policy.by_callback else "inline"]
-            if tool.disclose or tool.executor
-            else []
-        )
+        places = []
+        if tool.disclose or tool.executor:
+            places.append("callback" if name in runtime.policy.by_callback else "inline")
         if tool.executor:
             places.append(f"run at {_origin(tool.executor.url)}")
         if tool.return_direct:
@@ -160,7 +163,9 @@ def _notes(runtime: Runtime) -> Iterator[str]:
     for name in inspection.inspectors:
         if name not in (*inspection.input, *inspection.output):
             yield f"inspector {name} never runs; list it in `inspection.input` or `inspection.output`."
-    for name, tool in settings.tools.policies.items() if settings.privacy.enabled else ():
+    if not settings.privacy.enabled:
+        return
+    for name, tool in settings.tools.policies.items():
         if plain := set(tool.disclose or ()) - runtime.engine.types:
             yield f"{name} lists {_list(plain)}, which is not protected, so the model and every tool see it."
 

@@ -21,7 +21,8 @@ from coatcheck import ConfigurationError
 from coatcheck_proxy.app import app_for
 from coatcheck_proxy.errors import reported
 from coatcheck_proxy.runtime import Runtime
-from coatcheck_proxy.serving.h2c import Protocol
+from coatcheck_proxy.serving import hangups
+from coatcheck_proxy.serving.protocol import HttpProtocol
 from coatcheck_proxy.settings import Settings
 
 log = logging.getLogger("coatcheck")
@@ -55,7 +56,7 @@ def uvicorn_config(app: FastAPI | Callable[[], FastAPI], settings: Settings) -> 
         app,
         factory=not isinstance(app, FastAPI),
         workers=settings.server.workers,
-        http=Protocol,
+        http=HttpProtocol,
         ws="none",
         lifespan="on",
         log_config=None,
@@ -75,11 +76,9 @@ def run(runtime: Runtime, listener: socket.socket, load: Load | None = None) -> 
     uvicorn.Server(config).run([listener])
 
 
-def take_early_signals() -> None:
+def exit_on_sigterm() -> None:
     # uvicorn raises SIGTERM again when it has drained. No analysis that is still running has a reader then.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-    if hasattr(signal, "SIGHUP"):
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])  # it waits until there is a policy
 
 
 def tuned_app(runtime: Runtime, load: Load | None) -> FastAPI:
@@ -111,7 +110,9 @@ def _take_signals(runtime: Runtime, load: Load | None) -> None:
     signal.signal(signal.SIGTERM, stop)
     if load and hasattr(signal, "SIGHUP"):
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reload, load)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+        if hangups.take_held():
+            reload(load)  # now, so that no request meets the old policy
+        hangups.let_through()
 
 
 def reloaded(apply: Callable[[Settings], None], load: Load) -> bool:

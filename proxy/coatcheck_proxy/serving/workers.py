@@ -3,13 +3,16 @@
 import asyncio
 import logging
 import os
+import pickle
 import signal
 import socket
 import tempfile
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
+from pathlib import Path
 
+from cryptography.fernet import Fernet
 from fastapi import FastAPI
 from prometheus_client import multiprocess
 from uvicorn.supervisors import Multiprocess
@@ -19,6 +22,7 @@ from coatcheck_proxy.assembly.engine import findable_types
 from coatcheck_proxy.errors import reported
 from coatcheck_proxy.pipeline.policy import with_policy_of
 from coatcheck_proxy.runtime import Runtime
+from coatcheck_proxy.serving import hangups
 from coatcheck_proxy.serving.server import Load, address_of, reloaded, tuned_app, uvicorn_config
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.telemetry.logs import configure_logging
@@ -32,29 +36,67 @@ def supervise(settings: Settings, load: Load, listener: socket.socket) -> None:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         workers, address = settings.server.workers, address_of(listener)
         log.info("Starting %d workers. Set your client's base_url to %s/v1", workers, address)
-        _Supervisor(settings, load, listener, findable).run()
+        _Supervisor(settings, load, listener, findable, _AcceptedSettings(folder, settings)).run()
+
+
+class _AcceptedSettings:
+    """Hands workers the settings that the supervisor last accepted.
+
+    A worker that is starting reloads seconds after the signal, when the operator's file may hold anything.
+    Settings hold secrets, so the copy is encrypted, under a key that only these processes have.
+    """
+
+    def __init__(self, folder: str, settings: Settings) -> None:
+        self._path = Path(folder, "settings")
+        self._key = Fernet.generate_key()
+        self.write(settings)
+
+    def write(self, settings: Settings) -> None:
+        draft = self._path.with_suffix(".new")
+        draft.write_bytes(Fernet(self._key).encrypt(pickle.dumps(settings)))
+        draft.replace(self._path)
+
+    def read(self) -> Settings:
+        settings: Settings = pickle.loads(Fernet(self._key).decrypt(self._path.read_bytes()))
+        return settings
 
 
 class _Supervisor(Multiprocess):
+    """uvicorn's supervisor has no hooks, so each override here says which of its habits it works around."""
+
     def __init__(
-        self, settings: Settings, load: Load, listener: socket.socket, findable: frozenset[str]
+        self,
+        settings: Settings,
+        load: Load,
+        listener: socket.socket,
+        findable: frozenset[str],
+        accepted: _AcceptedSettings,
     ) -> None:
-        super().__init__(uvicorn_config(partial(_worker_app, settings, load), settings), [listener])
-        self._settings, self._load, self._findable = settings, load, findable
+        super().__init__(uvicorn_config(partial(_worker_app, settings, accepted.read), settings), [listener])
+        self._settings, self._load, self._findable, self._accepted = settings, load, findable, accepted
+
+    def handle_signals(self) -> None:
+        # uvicorn starts workers with no handler for SIGHUP. They inherit that it is held back, so here it
+        # stays held back for good, and is asked for.
+        if hangups.take_held():
+            self.handle_hup()
+        super().handle_signals()
 
     def handle_hup(self) -> None:
+        # uvicorn would replace every worker, and their caches with them.
         reloaded(self._pass_on, self._load)
 
     def _pass_on(self, new: Settings) -> None:
-        # A worker that is started later must begin with the policy in force, whatever the file holds then.
-        self.config.app = partial(
-            _worker_app, with_policy_of(new, self._settings, self._findable), self._load
-        )
+        in_force = with_policy_of(new, self._settings, self._findable)
+        self._accepted.write(new)
+        # A worker that is started later must begin with the policy in force.
+        self.config.app = partial(_worker_app, in_force, self._accepted.read)
         for process in self.processes:
             if process.pid and process.exitcode is None:
                 os.kill(process.pid, signal.SIGHUP)
 
     def keep_subprocess_alive(self) -> None:
+        # uvicorn does not say which worker it replaced, and that one's gauges must stop counting.
         before = {process.pid for process in self.processes}
         super().keep_subprocess_alive()
         for pid in before - {process.pid for process in self.processes}:
@@ -62,7 +104,7 @@ class _Supervisor(Multiprocess):
             log.warning("Worker %s ended, and another takes its place.", pid)
 
     def terminate_all(self) -> None:
-        # While any process holds it, new connections would wait for an answer that never comes.
+        # uvicorn keeps the socket open while workers drain, so new connections would wait in vain.
         self.sockets[0].close()
         super().terminate_all()
 
@@ -86,7 +128,8 @@ def _metrics_folder() -> tempfile.TemporaryDirectory[str]:
 def _trial(settings: Settings) -> frozenset[str]:
     """Builds a worker's parts once, so that a wrong setting gets one message instead of endless restarts.
 
-    It does so in another process, or this one would keep the models' memory for good.
+    uvicorn cannot pass a worker's error on. The trial runs in another process, or this one would keep the
+    models' memory for good.
     """
     spawn = get_context("spawn")
     answer, writer = spawn.Pipe(duplex=False)

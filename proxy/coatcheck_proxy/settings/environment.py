@@ -41,7 +41,8 @@ def read_environment(from_file: dict[str, Any], variables: Collection[str]) -> d
             continue
         if not value.strip():
             raise ConfigurationError(f"environment: {name} is empty; give it a value, or unset it")
-        # One at a time, so that an error can name the variable and a key can keep its letter case.
+        # pydantic-settings reads all variables at once and in lower case, so its errors name none and keys lose
+        # their case. Overwriting the source's `env_vars` makes it read this one alone.
         source.env_vars = {name.lower(): value}
         try:
             found: Any = source()
@@ -78,6 +79,11 @@ def _spelt(keys: list[str], given: Any) -> Iterator[str]:
         given = given if isinstance(given, dict) else {}
         as_typed = not key.isupper() or parent in ("entity_aliases", "labels")
         alike = [other for other in given if other.lower() == key.lower()]
-        parent = key if key in given else alike[0] if alike else key if as_typed else key.lower()
+        if key in given:
+            parent = key
+        elif alike:
+            parent = alike[0]
+        else:
+            parent = key if as_typed else key.lower()
         given = given.get(parent)
         yield parent

@@ -2,7 +2,8 @@ from importlib.metadata import version
 
 import pytest
 
-from coatcheck_proxy.cli import FAILED, main
+from coatcheck_proxy.cli import main
+from coatcheck_proxy.cli.commands import FAILED
 
 
 def test_version_needs_no_command(capsys):
