@@ -13,7 +13,9 @@ FROM python:3.13-slim
 COPY --from=build /opt/coatcheck /opt/coatcheck
 COPY --chmod=755 deploy/image/health.py /usr/local/bin/coatcheck-health
 COPY --chmod=644 deploy/image/coatcheck.yaml /etc/coatcheck.yaml
-ENV PATH=/opt/coatcheck/bin:$PATH PYTHONUNBUFFERED=1
+# A volume that is mounted here takes this owner.
+RUN install -d -m 700 -o 10001 -g 10001 /var/lib/coatcheck
+ENV PATH=/opt/coatcheck/bin:$PATH PYTHONUNBUFFERED=1 XDG_STATE_HOME=/var/lib
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 10001:10001
 EXPOSE 8787

@@ -15,7 +15,7 @@ services:
     image: coatcheck
     pull_policy: build
     command: [serve, --config, /etc/coatcheck.yaml]
-    volumes: ["./deploy/example/coatcheck.yaml:/etc/coatcheck.yaml:ro"]
+    volumes: ["./deploy/example/coatcheck.yaml:/etc/coatcheck.yaml:ro", "state:/var/lib/coatcheck"]
     # Each is passed on only if it is set.
     environment:
       - OPENAI_API_KEY
@@ -72,3 +72,6 @@ networks:
   # Presidio sees raw text, so this network has no way out.
   backend:
     internal: true
+
+volumes:
+  state:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from coatcheck import Passage
+from coatcheck import Passage, Session
 from coatcheck.disclosure import disclose
 from coatcheck.tokens.shape import Original
 from fuzz import planted
@@ -92,10 +92,12 @@ def check(data: bytes) -> None:
     text = _document(choices, 4, "[{{s")
     if broken:
         text = choices.one_of(_WORDS).join(choices.cut(text))[choices.below(2) :]
-    with _ENGINE.session("fuzz") as session:
-        [result] = session.tokenize_scan(session.look_up([Passage(text)]), "model")
+    tokenizer = _ENGINE.tokenizer("fuzz")
+    with Session(tokenizer) as session:
+        [result] = tokenizer.tokenize(tokenizer.look_up([Passage(text)]), "model")
         originals = session.originals()
         again = session.tokenize_json(result.text)
+        assert session.restore(session.tokenize(text)) == text, "the library gave back another text"
 
     position, expected = 0, ""
     for hit, token in zip(result.hits, result.tokens, strict=True):
@@ -106,7 +108,9 @@ def check(data: bytes) -> None:
 
     if not _is_document(text):
         assert not _holds_value(result.text), "a value was left"
-        if not _is_document(result.text):
+        # A bare quote or line break inside what looks like a string of JSON comes back escaped.
+        is_plain = all(json.dumps(o.value, ensure_ascii=False)[1:-1] == o.value for o in originals.values())
+        if is_plain and not _is_document(result.text):
             assert disclose(result.text, originals, is_json=False) == text, "no round trip"
         return
     before, tokenized = list(_atoms(_parse(text))), list(_atoms(_parse(result.text)))

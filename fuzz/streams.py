@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +12,16 @@ from starlette.types import Message
 
 from coatcheck import events
 from coatcheck.testing import ToolCall, Turn, fill
+from coatcheck_proxy.asgi.bodies import BodyBudget
 from coatcheck_proxy.asgi.endpoint import Endpoint
-from coatcheck_proxy.clients.upstream import Reply, Target
+from coatcheck_proxy.clients.upstream import Response
 from coatcheck_proxy.codec import Json, encode
-from coatcheck_proxy.routes.model_call import forward
+from coatcheck_proxy.routes.model_call import call_model
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings.load import validated
 from coatcheck_proxy.testing.render import render
-from coatcheck_proxy.wire import WIRES
+from coatcheck_proxy.wire.dialect import Target
+from coatcheck_proxy.wire.formats import DIALECT, WIRES
 from fuzz import planted
 from fuzz.choices import Choices
 
@@ -66,13 +69,16 @@ class _Upstream:
     @asynccontextmanager
     async def call(
         self, target: Target, headers: Mapping[str, str], payload: bytes | None
-    ) -> AsyncIterator[Reply]:
+    ) -> AsyncIterator[Response]:
         async def chunks() -> AsyncIterator[bytes]:
             for chunk in filter(None, self.chunks):
                 yield chunk
 
         self.payload = payload or b""
-        yield Reply(200, self.content_type, [], chunks())
+        yield Response(200, self.content_type, [], chunks())
+
+    def without_keys(self, error: bytes) -> bytes:
+        return error
 
     async def close(self) -> None:
         pass
@@ -82,9 +88,12 @@ class _Pipeline:
     def __init__(self, output: Mapping[str, object]) -> None:
         tools = {"policies": {"mail": {"disclose": ["PERSON", "EMAIL_ADDRESS"]}}, "unlisted": "deny"}
         privacy = {"key": planted.KEY, "token_scope": "caller"}
-        settings = validated({"output": output, "tools": tools, "privacy": privacy})
+        settings = validated(
+            {"output": output, "tools": tools, "privacy": privacy, "vault": {"state_dir": False}}
+        )
         self._runtime = Runtime.build(settings, engine=planted.engine(), observer=self._observe)
-        self._runtime.upstream = self._upstream = _Upstream()
+        self._upstream = _Upstream()
+        self._runtime.profile = replace(self._runtime.profile, upstream=self._upstream)
         self._sessions = 0
         self.call(_CHAT, "application/json", [b"{}"])
         tokens = fill(
@@ -123,7 +132,8 @@ class _Pipeline:
         async def send(message: Message) -> None:
             sent.append(message)
 
-        endpoint = Endpoint(self._runtime, route, partial(forward, WIRES[route]))
+        budget = BodyBudget(self._runtime.settings.limits)
+        endpoint = Endpoint(self._runtime, budget, DIALECT, route, partial(call_model, WIRES[route]))
         _LOOP.run_until_complete(
             endpoint({"headers": [], "query_string": b"", "path_params": {}}, incoming.get, send)
         )

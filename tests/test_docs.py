@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import pkgutil
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from coatcheck_proxy.settings import load_settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -34,6 +35,17 @@ def test_the_first_example_makes_a_round_trip(name, start, default_engine, model
     exec(example.replace(default, local), {})
     assert "Welcome, Marisol Okonkwo-Hale!" in capsys.readouterr().out
     probe.assert_model_never_saw("Marisol", "Okonkwo")
+
+
+def test_every_path_that_the_manual_shows_can_be_imported():
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    paths = set(re.findall(r"`(coatcheck(?:_proxy)?(?:\.\w+)+)`", text))
+    for module, names in re.findall(r"^from (coatcheck\S*) import (.*)", text, re.MULTILINE):
+        paths.update(f"{module}.{name}" for name in names.split(", "))
+    # A file, and the two groups of entry points.
+    paths -= {"coatcheck.yaml", "coatcheck.analyzers", "coatcheck.inspectors"}
+    assert len(paths) > 20
+    assert all(pkgutil.resolve_name(path) for path in paths)
 
 
 def test_configurations_load(tmp_path, monkeypatch):

@@ -143,14 +143,22 @@ class Launcher:
         return self.start("mock", command, port, "/stats", {"PYTHONPATH": str(ROOT)})
 
     def coatcheck(
-        self, mock: Server, settings: Mapping[str, Any] | None = None, name: str = "Coatcheck"
+        self,
+        mock: Server,
+        settings: Mapping[str, Any] | None = None,
+        name: str = "Coatcheck",
+        checkout: Path | None = None,
     ) -> Server:
         """Default settings, but for the upstream and `settings`, which has the shape of the YAML."""
         port = free_port()
+        source = {"PYTHONPATH": f"{checkout}/engine{os.pathsep}{checkout}/proxy"} if checkout else {}
         command = [*COATCHECK, "serve", "--port", port, "--upstream", f"{mock.url}/v1"]
         if settings:
             command += ("--config", self.write(settings))
-        return self.start(name, command, port, "/readyz")
+        return self.start(name, command, port, "/readyz", self._own_state(port) | source)
+
+    def _own_state(self, port: int) -> dict[str, str]:
+        return {"XDG_STATE_HOME": str(self.folder / f"state-{port}")}
 
     def redis(self) -> Server:
         if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):

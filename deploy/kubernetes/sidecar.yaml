@@ -56,6 +56,7 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /config, readOnly: true}
+            - {name: state, mountPath: /var/lib/coatcheck}
       containers:
         - name: app
           image: coatcheck-example:0.1.0
@@ -73,3 +74,5 @@ spec:
       volumes:
         - name: config
           configMap: {name: coatcheck-sidecar}
+        - name: state   # the memory, which so outlasts a restart of the sidecar
+          emptyDir: {}

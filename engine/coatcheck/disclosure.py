@@ -5,21 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from coatcheck.text.edits import Edit, apply_edits
+from coatcheck.text.edits import apply_edits
 from coatcheck.text.json_leaves import DEFAULT_NESTING, escape, leaves
-from coatcheck.tokens.shape import START, Original, find_tokens
+from coatcheck.tokens.restorer import Restorable, Restored, Restorer
+from coatcheck.tokens.shape import Original
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-
-
-def tokens_in(
-    arguments: str, originals: Mapping[str, Original], nesting: int = DEFAULT_NESTING
-) -> list[Original]:
-    """The originals, of those given by suffix, whose tokens stand in the arguments."""
-    if not originals:
-        return []
-    found = (o for leaf in leaves(arguments, "", nesting) for _, _, o in find_tokens(leaf.text, originals))
-    return list(dict.fromkeys(found))
 
 
 def disclose(
@@ -31,28 +22,45 @@ def disclose(
     nesting: int = DEFAULT_NESTING,
 ) -> str:
     """Restores the given originals, by suffix, and changes nothing else. Custom tools take any text."""
-    edits: dict[int, Edit] = {}
-    numbers: dict[int, Original] = {}
-    for leaf in leaves(arguments, "", nesting) if originals else ():
-        for start, end, original in find_tokens(leaf.text, originals):
-            at = leaf.source_offset(start)
-            value = original.after(leaf.text[start - 1] if start else START)
-            # Broken JSON is escaped too, so that a value can never add structure to it.
-            edits[at] = at, leaf.source_offset(end), escape(value, max(leaf.depth, is_json))
-            alone = leaf.depth == 1 and not leaf.is_key and end - start == len(leaf.text)
-            if alone and _NUMBER.fullmatch(original.value):
-                numbers[at] = original
+    edits = restore_document(arguments, Restorable(originals), schema, is_json=is_json, nesting=nesting)
+    return apply_edits(arguments, [restored.edit for restored in edits])
+
+
+def restore_document(
+    text: str, restorable: Restorable, schema: object = None, *, is_json: bool, nesting: int
+) -> list[Restored]:
+    """The edits to a text that is at hand whole. If it is JSON, each of its strings is restored by itself."""
+    if not restorable.by_suffix:
+        return []
+    edits: dict[int, Restored] = {}
+    numbers: dict[int, Restored] = {}
+    for leaf in leaves(text, "", nesting):
+        if "_" not in leaf.text:
+            continue
+        restorer = Restorer(restorable, least_depth=int(is_json and not leaf.depth))
+        restorer.feed(leaf.text, last=True)
+        for inner in restorer.edits:
+            start, end = leaf.source_offset(inner.start), leaf.source_offset(inner.end)
+            spelled = escape(inner.text, leaf.depth)
+            edits[start] = Restored(start, end, spelled, inner.original, leaf.depth + inner.depth)
+            alone = leaf.depth == 1 and not leaf.is_key and inner.end - inner.start == len(leaf.text)
+            if alone and _NUMBER.fullmatch(spelled):
+                numbers[start] = edits[start]
     if numbers and schema:
         # A marker in each place ties the parsed tree to the text.
-        marked = {f"{original.token}@{at}": (at, original) for at, original in numbers.items()}
-        marks = [(at, edits[at][1], mark) for mark, (at, _) in marked.items()]
-        tree = json.loads(apply_edits(arguments, marks), parse_int=len, parse_float=len)
+        marked = {f"{number.original.token}@{at}": number for at, number in numbers.items()}
+        marks = [(number.start, number.end, mark) for mark, number in marked.items()]
+        tree = json.loads(apply_edits(text, marks), parse_int=_unread, parse_float=_unread)
         for at in _numeric_places(tree, marked, schema):
-            edits[at] = at - 1, edits[at][1] + 1, numbers[at].value
-    return apply_edits(arguments, list(edits.values()))
+            edits[at] = edits[at]._replace(start=at - 1, end=edits[at].end + 1, is_number=True)
+    return list(edits.values())
 
 
-def _numeric_places(tree: object, marked: Mapping[str, tuple[int, Original]], schema: object) -> set[int]:
+def _unread(_number: str) -> None:
+    """Converting numbers costs time, and Python refuses very long integers."""
+
+
+def _numeric_places(tree: object, marked: Mapping[str, Restored], schema: object) -> set[int]:
     """The offsets of the markers that stand where the schema asks for a number."""
 
     def walk(node: object, schemas: list[object]) -> Iterator[int]:
@@ -70,7 +78,7 @@ def _numeric_places(tree: object, marked: Mapping[str, tuple[int, Original]], sc
                 ]
                 yield from walk(item, [s for one in placed for s in one] or [s.get("items") for s in options])
         elif isinstance(node, str) and node in marked:
-            at, original = marked[node]
+            at, original = marked[node].start, marked[node].original
             kinds = [
                 k
                 for s in options

@@ -14,6 +14,7 @@ from coatcheck.errors import ConfigurationError
 from coatcheck.events import Observer
 from coatcheck.limits import Limits
 from coatcheck.session import Session
+from coatcheck.tokenizer import Tokenizer
 from coatcheck.tokens.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -54,10 +55,14 @@ class Engine:
         self, scope: str | None = None, *, caller: str = "", observer: Observer | None = None
     ) -> Session:
         """Sessions of one `caller` and `scope` give a value the same token. Without a scope, none other does."""
-        ledger = Ledger(
-            self._key, f"{len(caller)}:{caller}{secrets.token_hex(16) if scope is None else scope}"
-        )
-        return Session(self._detector, ledger, self.limits, caller, observer or self._observer)
+        return Session(self.tokenizer(scope, caller=caller, observer=observer))
+
+    def tokenizer(
+        self, scope: str | None = None, *, caller: str = "", observer: Observer | None = None
+    ) -> Tokenizer:
+        """A session's single steps, for the proxy."""
+        ledger = Ledger(self._key, caller, secrets.token_hex(16) if scope is None else scope)
+        return Tokenizer(self._detector, ledger, self.limits, caller, observer or self._observer)
 
     def close(self) -> None:
         self.analysis.close()

@@ -26,6 +26,9 @@ DEFAULT_TYPES = frozenset(
 # The extra ones are off by default because the model usually needs them to answer.
 BUILT_IN_TYPES = DEFAULT_TYPES | {"LOCATION", "ORGANIZATION", "DATE_TIME", "URL", "NRP", "USERNAME"}
 
+GUESSED_TYPES = frozenset({"PERSON", "STREET_ADDRESS", "LOCATION", "ORGANIZATION", "NRP"})
+"""Only a model finds these, and it is sometimes wrong."""
+
 _LABEL = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*")
 
 

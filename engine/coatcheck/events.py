@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from coatcheck.inspection.base import Direction
-
 log = logging.getLogger("coatcheck")
 
+Direction = Literal["input", "output"]
 Boundary = Literal["model", "tool_input", "tool_result", "output"]
 
 

@@ -13,6 +13,12 @@ log = logging.getLogger("coatcheck")
 
 UNKNOWN_TOOL = "(not offered)"
 
+NAMING_TYPES = frozenset(
+    {"PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER", "STREET_ADDRESS", "IP_ADDRESS", "URL", "USERNAME"}
+    | {"LOCATION", "ORGANIZATION", "NRP", "DATE_TIME"}
+)
+"""What a tool gets back from its own definition. With any other type, it could list guesses at a PIN."""
+
 
 @dataclass(frozen=True, slots=True)
 class Caller:
@@ -88,9 +94,11 @@ class ToolGate:
             )
 
     def permit(self, tool: str, own: Collection[str] = ()) -> Permit:
-        """Which originals the tool gets: its policy's types, and the tokens of its `own` definition."""
+        """Which originals the tool gets: its policy's types, and the names among its `own` tokens."""
         types = self.disclosed_types(tool)
-        return lambda original: original.type in types or original.token in own
+        return lambda original: (
+            original.type in types or (original.token in own and original.type in NAMING_TYPES)
+        )
 
     def disclosed_types(self, tool: str) -> frozenset[str]:
         policy = self.policies.get(tool)

@@ -11,18 +11,17 @@ from starlette.routing import Route
 from coatcheck import Engine
 from coatcheck.events import Observer
 from coatcheck.tools import Authorizer
+from coatcheck_proxy.asgi.bodies import BodyBudget
 from coatcheck_proxy.asgi.endpoint import Endpoint, Handler
 from coatcheck_proxy.playground.routes import inspector_routes
 from coatcheck_proxy.routes import operations
 from coatcheck_proxy.routes.callback import execute
-from coatcheck_proxy.routes.model_call import forward, list_models
+from coatcheck_proxy.routes.model_call import call_model, list_models
 from coatcheck_proxy.routes.scan import scan
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import Settings
-from coatcheck_proxy.wire import WIRES
-
-# The plain prefix, and those of Azure's clients.
-_PREFIXES = ("/v1", "/openai/v1", "/openai", "/openai/deployments/{deployment}")
+from coatcheck_proxy.wire.dialect import Dialect
+from coatcheck_proxy.wire.formats import DIALECT, WIRES
 
 
 def create_app(
@@ -52,29 +51,7 @@ def app_for(runtime: Runtime, *, demo: bool = False) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = runtime
-    api: list[tuple[str, str, Handler]] = [
-        ("POST", name, partial(forward, wire)) for name, wire in WIRES.items()
-    ]
-    api += [
-        ("POST", "tool-calls/execute", execute),
-        ("POST", "scan", scan),
-        ("GET", "models", list_models),
-    ]
-    endpoints = [(method, name, Endpoint(runtime, f"/v1/{name}", handler)) for method, name, handler in api]
-    table = app.router.routes
-    table += (
-        Route(f"{prefix}/{name}", endpoint, methods=[method])
-        for prefix in _PREFIXES
-        for method, name, endpoint in endpoints
-    )
-    for path, handler in (
-        ("/healthz", operations.health),
-        ("/readyz", operations.readiness),
-        ("/metrics", operations.metrics),
-    ):
-        table.append(Route(path, Endpoint(runtime, path, handler, public=True), methods=["GET"]))
-    table += inspector_routes(runtime, demo=demo)
-    table.append(Route("/{path:path}", Endpoint(runtime, "other", operations.refuse, public=True)))
+    app.router.routes.extend(_routes(runtime, demo))
     if origins := runtime.settings.server.allowed_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -84,3 +61,29 @@ def app_for(runtime: Runtime, *, demo: bool = False) -> FastAPI:
             expose_headers=["*"],
         )
     return app
+
+
+def _routes(runtime: Runtime, demo: bool) -> list[Route]:
+    endpoint = partial(Endpoint, runtime, BodyBudget(runtime.settings.limits))
+    api: list[tuple[Dialect, str, str, Handler]] = [
+        *((wire.dialect, "POST", name, partial(call_model, wire)) for name, wire in WIRES.items()),
+        (DIALECT, "POST", "tool-calls/execute", partial(execute, runtime)),
+        (DIALECT, "POST", "scan", scan),
+        (DIALECT, "GET", "models", list_models),
+    ]
+    routes = [
+        Route(f"{prefix}/{name}", endpoint(dialect, f"/v1/{name}", handler), methods=[method])
+        for dialect, method, name, handler in api
+        for prefix in dialect.prefixes
+    ]
+    # Every request tries the routes in order.
+    routes.sort(key=lambda route: not route.path.startswith("/v1/"))
+    pages: list[tuple[str, str, Handler, bool]] = [
+        ("GET", "/healthz", operations.health, True),
+        ("GET", "/readyz", partial(operations.readiness, runtime), True),
+        ("GET", "/metrics", partial(operations.metrics, runtime), True),
+        *inspector_routes(needs_key=runtime.settings.callers is not None, demo=demo),
+    ]
+    for method, path, handler, public in pages:
+        routes.append(Route(path, endpoint(DIALECT, path, handler, public=public), methods=[method]))
+    return [*routes, Route("/{path:path}", endpoint(DIALECT, "other", operations.refuse, public=True))]

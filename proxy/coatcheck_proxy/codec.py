@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from coatcheck.errors import InvalidInputError
 from coatcheck.text.json_leaves import too_deep
 
 Json = dict[str, Any]
@@ -39,6 +40,13 @@ def decode_object(data: bytes, nesting: int) -> Json:
     if len(data) > 2 * nesting and _is_deeper(data, nesting):
         raise too_deep()
     return body
+
+
+def parse_request(data: bytes, nesting: int) -> Json:
+    try:
+        return decode_object(data, nesting)
+    except ValueError:
+        raise InvalidInputError("The body must be a JSON object, in UTF-8.") from None
 
 
 def _is_deeper(data: bytes, nesting: int) -> bool:

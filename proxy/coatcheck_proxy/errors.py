@@ -1,11 +1,10 @@
-"""Errors in OpenAI's shape, and the status that each code gets."""
+"""The proxy's errors, the status that each code gets, and whether a client should try again."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coatcheck.errors import CoatcheckError, InvalidInputError, LimitError
-from coatcheck_proxy.codec import Json
 from coatcheck_proxy.telemetry.logs import without_message
 
 log = logging.getLogger("coatcheck")
@@ -27,12 +26,14 @@ _STATUS = {
     "internal_error": 500,
     "session_closed": 500,
     "overloaded": 503,
+    "vault_cluster_unsupported": 503,
     "shutting_down": 503,
 }
-_TYPE = {401: "authentication_error", 403: "permission_error"}
 _PASSING = {"overloaded", "shutting_down", "request_timeout"}
 # Asking again would give the same answer.
 _FINAL = {"response_limit_exceeded", "inspector_limit_exceeded"}
+# A client would meet these, and try again, without a proxy too.
+_NOT_OURS = {"upstream_unreachable", "upstream_incomplete"}
 
 
 def status_of(error: CoatcheckError) -> int:
@@ -43,24 +44,16 @@ def status_of(error: CoatcheckError) -> int:
     return 503 if error.code.endswith("_unavailable") else 502
 
 
-def body_of(error: CoatcheckError) -> Json:
-    status = status_of(error)
-    kind = _TYPE.get(status, "invalid_request_error" if status < 500 else "server_error")
-    return {
-        "error": {
-            "message": error.message,
-            "type": kind,
-            "param": None,
-            "code": error.code,
-            "phase": error.phase,
-        }
-    }
-
-
-def headers_of(error: CoatcheckError) -> list[tuple[bytes, bytes]]:
+def headers_of(error: CoatcheckError, *, model_called: bool) -> list[tuple[bytes, bytes]]:
+    """SDKs send a request again after any 5xx. Once the model was called, that would pay for it twice."""
     if error.code in _PASSING:
         return [(b"retry-after", b"1")]
-    return [(b"x-should-retry", b"false")] if status_of(error) < 500 or error.code in _FINAL else []
+    final = status_of(error) < 500 or error.code in _FINAL or (model_called and error.code not in _NOT_OURS)
+    return [(b"x-should-retry", b"false")] if final else []
+
+
+def overloaded(cause: str, setting: str) -> CoatcheckError:
+    return CoatcheckError(f"{cause} (`{setting}`); try again.", code="overloaded", phase="analysis")
 
 
 def invalid_reply(what: str) -> CoatcheckError:

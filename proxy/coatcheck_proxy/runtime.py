@@ -2,22 +2,24 @@
 
 import asyncio
 import logging
-import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from coatcheck import Engine, OutputPolicy
+from coatcheck import Engine
 from coatcheck.events import Observer
-from coatcheck.inspection.runner import Inspection
 from coatcheck.tools import Authorizer
 from coatcheck_proxy.assembly.engine import build_engine, findable_types, threads_of
-from coatcheck_proxy.assembly.inspection import build_inspection
-from coatcheck_proxy.clients.upstream import Provider, Upstream
+from coatcheck_proxy.assembly.profile import build_profile, with_policy_of
+from coatcheck_proxy.callers.identity import Identity
+from coatcheck_proxy.memory.state import open_state
+from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.pipeline.lanes import Lanes
-from coatcheck_proxy.pipeline.policy import Policy, with_policy_of
+from coatcheck_proxy.pipeline.profile import Context, Profile, Services
+from coatcheck_proxy.pipeline.tool_access import ToolAccess
 from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.telemetry.metrics import Metrics
-from coatcheck_proxy.vault import Vault, open_vault
+from coatcheck_proxy.vault import open_vault
 
 log = logging.getLogger("coatcheck")
 
@@ -31,17 +33,12 @@ _KEY_FETCH_SECONDS = 30
 class Runtime:
     settings: Settings
     key: bytes
-    engine: Engine
-    inspection: Inspection
-    output: OutputPolicy
-    policy: Policy
-    vault: Vault
-    upstream: Provider
-    lanes: Lanes
+    identity: Identity
+    profile: Profile
+    services: Services
     metrics: Metrics
+    authorizer: Authorizer | None = None
     observer: Observer | None = None
-    runs: set[asyncio.Task[object]] = field(default_factory=set)
-    """Tools that are running. They finish even if their client has gone."""
     retiring: set[asyncio.Task[None]] = field(default_factory=set)
     """Each closes a replaced policy, once nothing uses it."""
     checking: asyncio.Future[tuple[bool, dict[str, str | None]]] | None = None
@@ -57,63 +54,69 @@ class Runtime:
         authorizer: Authorizer | None = None,
         observer: Observer | None = None,
     ) -> "Runtime":
-        key = (
-            settings.privacy.key.get_secret_value().encode()
-            if settings.privacy.key
-            else secrets.token_bytes(32)
-        )
-        engine = engine or build_engine(settings)
-        waits = any(p.analyzer.waits for p in engine.analysis.providers)
+        key, memory_file = open_state(settings)
+        engine = engine or build_engine(settings, key)
+        waits = any(provider.analyzer.waits for provider in engine.analysis.providers)
         threads = _WAITING_THREADS if waits else threads_of(settings)
-        return cls(
-            settings,
-            key,
-            engine,
-            build_inspection(settings),
-            OutputPolicy(settings.output.action, settings.output.restore),
-            Policy(settings, key, authorizer),
+        profile, metrics = build_profile(settings, engine, authorizer), Metrics()
+        services = Services(
             open_vault(settings.vault, key),
-            Upstream(settings),
+            settings.vault,
+            Memory(key, settings.vault, memory_file, metrics.memory_trouble),
             Lanes(settings.limits, threads, instant=engine.analysis.instant),
-            Metrics(),
-            observer,
+        )
+        return cls(
+            settings, key, Identity(settings.callers, key), profile, services, metrics, authorizer, observer
         )
 
     @property
-    def buffers(self) -> bool:
-        """Whether a reply must be judged whole before any of it is sent."""
-        return self.output.action != "allow" or bool(self.inspection.output)
+    def engine(self) -> Engine:
+        return self.profile.engine
+
+    async def admit(self, credential: str | None, record: Record) -> Context:
+        """Authenticates a caller, and chooses the profile that its request keeps to the end."""
+        identity, profile = (
+            self.identity,
+            self.profile,
+        )  # both of one moment, whatever a reload does meanwhile
+        caller = await identity.authenticate(credential)
+        record.caller = caller.id
+        return Context(caller, profile, self.services, record)
 
     def reload(self, settings: Settings) -> None:
         """Takes over callers and tool policy. If they are not valid, it raises and the old ones stay."""
         merged = with_policy_of(settings, self.settings, findable_types(self.engine))
-        policy = Policy(merged, self.key, self.policy.authorizer)
+        identity, tools = Identity(merged.callers, self.key), ToolAccess.build(merged.tools, self.authorizer)
         if others := [name for name, section in settings if section != getattr(merged, name)]:
             log.warning("Changes to %s take a restart.", ", ".join(f"`{name}`" for name in others))
         grace = _KEY_FETCH_SECONDS if self.settings.callers and self.settings.callers.jwt else 0
-        task = asyncio.create_task(self._retire(self.policy, grace))
+        task = asyncio.create_task(self._retire(self.identity, self.profile.tools, grace))
         self.retiring.add(task)
         task.add_done_callback(self.retiring.discard)
-        self.settings, self.policy = merged, policy
+        self.settings, self.identity, self.profile = merged, identity, replace(self.profile, tools=tools)
 
-    async def _retire(self, policy: Policy, grace: float) -> None:
+    async def _retire(self, identity: Identity, tools: ToolAccess, grace: float) -> None:
         try:
             await asyncio.sleep(grace)
-            if self.runs:
-                await asyncio.wait(self.runs)
+            if self.services.runs:
+                await asyncio.wait(self.services.runs)
         finally:
-            await policy.close()
+            await identity.close()
+            await tools.close()
 
     async def close(self) -> None:
-        if self.runs:
+        services, profile = self.services, self.profile
+        if services.runs:
             spent = time.monotonic() - self.stopping_since if self.stopping_since else 0
-            await asyncio.wait(self.runs, timeout=max(0, self.settings.server.drain_timeout - spent))
+            await asyncio.wait(services.runs, timeout=max(0, self.settings.server.drain_timeout - spent))
         for task in self.retiring:
             task.cancel()
         await asyncio.gather(*self.retiring, return_exceptions=True)
-        await self.policy.close()
-        await self.upstream.close()
-        await self.vault.close()
-        self.lanes.close()
-        self.inspection.close()
-        self.engine.close()
+        await self.identity.close()
+        await profile.tools.close()
+        await profile.upstream.close()
+        await services.vault.close()
+        await services.memory.close()
+        services.lanes.close()
+        profile.inspection.close()
+        profile.engine.close()

@@ -326,8 +326,9 @@ def test_a_closed_session_does_nothing():
 
 
 def test_no_repr_shows_a_value(session):
-    scan = session.look_up([Passage(NAME)])
-    shown = [session, ENGINE, scan, scan.passages, session.tokenize_scan(scan, "model"), session.originals()]
+    tokenizer = ENGINE.tokenizer()
+    scan = tokenizer.look_up([Passage(NAME)])
+    shown = [session, ENGINE, scan, scan.passages, tokenizer.tokenize(scan, "model"), tokenizer.originals()]
     assert "Marisol" not in repr(shown)
     assert KEY not in repr(shown)
 

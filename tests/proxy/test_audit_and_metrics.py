@@ -165,7 +165,7 @@ def test_a_bug_stops_the_request_and_logs_its_place_but_not_its_message(start, p
     def bug(self, session, scan, labels):
         raise KeyError(scan.passages[-1].text)
 
-    monkeypatch.setattr("coatcheck_proxy.pipeline.request.Inbound._tokenize", bug)
+    monkeypatch.setattr("coatcheck_proxy.pipeline.tokenizing.Tokenizing._tokenize", bug)
     with pytest.raises(openai.InternalServerError) as caught:
         ask(start())
     assert caught.value.code == "internal_error"

@@ -225,7 +225,8 @@ def test_a_results_values_restore_only_for_its_caller_and_with_its_call(start, m
     [result] = by_proxy(client)(message["tool_calls"])
     carried = [*user(QUESTION), message, result]
     assert ask(client, carried)["content"] == MAIL
-    assert ask(client.with_options(api_key="another"), carried)["content"].startswith("EMAIL_ADDRESS_")
+    with pytest.raises(openai.BadRequestError, check=code_is("conversation_expired")):
+        ask(client.with_options(api_key="another"), carried)
     assert ask(client, user(result["content"]))["content"].startswith("EMAIL_ADDRESS_")
 
 
@@ -274,7 +275,7 @@ def test_direct_results_are_final_output(start, model, executed, sections, other
         assert expected in answer["results"][0]["message"]["content"]
 
 
-def test_plain_chat_stores_nothing_and_goes_on_without_the_vault(start, model, executed):
+def test_plain_chat_stores_no_value_and_goes_on_without_the_vault(start, model, executed):
     with RedisServer() as redis:
         client = start(executed | {"vault": {"url": redis.url}})
         model.then("{CUSTOMER_ID}", "{CUSTOMER_ID}", SCRIPT[0])

@@ -122,11 +122,13 @@ def test_values_that_have_expired_give_an_error_and_not_tokens(start, introduce,
     assert_expired(client, stream, request)
 
 
-def test_nothing_is_kept_when_store_is_false(start, introduce, redis):
+def test_nothing_but_a_summary_is_kept_when_store_is_false(start, upstream, introduce, redis):
     client = start(with_redis(redis))
-    for way in WAYS:
-        assert_expired(client, False, introduce(client, way, store=False))
+    upstream.override = answers(message("Hello"))
+    ask(client, False, input=f"I am {NAME}", store=False)
     assert redis.dump() == {}
+    for way in set(WAYS) - {"compaction"}:
+        assert_expired(client, False, introduce(client, way, store=False))
 
 
 def test_a_summary_without_a_record_works_while_the_request_holds_its_values(start, introduce):
@@ -142,7 +144,7 @@ def test_replicas_share_history_for_a_day_and_redis_cannot_read_it(start, introd
         assert text_in(ask(second, False, **introduce(first, way))) == f"You are {NAME}."
     assert b"Marisol" not in b"".join(redis.dump().values())
     with redis.client() as client:
-        assert all(23 * 3600 < client.ttl(key) <= 24 * 3600 for key in client.scan_iter())
+        assert all(23 * 3600 < client.ttl(key) <= 24 * 3600 for key in redis.dump())
 
 
 @both_ways

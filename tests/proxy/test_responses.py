@@ -272,8 +272,6 @@ def test_background_mode_is_refused_by_name(start, probe):
         ("responses", lambda client: client.responses.retrieve("resp_1")),
         ("responses", lambda client: client.responses.delete("resp_1")),
         ("responses", lambda client: client.responses.cancel("resp_1")),
-        ("responses/compact", lambda client: client.responses.compact(model="m", input=MAIL)),
-        ("responses/input_tokens", lambda client: client.responses.input_tokens.count(input=MAIL)),
         ("conversations", lambda client: client.conversations.create(metadata={"a": MAIL})),
         ("files", lambda client: client.files.create(file=("a.txt", MAIL.encode()), purpose="user_data")),
         ("audio", lambda client: client.audio.speech.create(model="m", voice="v", input=MAIL)),

@@ -231,12 +231,12 @@ def test_replaced_executors_are_closed(start, upstream, model):
         model.then(ToolCall("crm"))
         reply = client.chat.completions.create(model="m", messages=user("hi"), tools=[tool("crm")])
         body = {"tool_calls": reply.choices[0].message.to_dict()["tool_calls"]}
-        policy = runtime.policy
+        policy = runtime.profile
         assert (
             client.post("/tool-calls/execute", body=body, cast_to=object)["results"][0]["status"]
             == "executed"
         )
-        assert runtime.policy is not policy
+        assert runtime.profile is not policy
     until(lambda: connections() <= before + 1)
 
 

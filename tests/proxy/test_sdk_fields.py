@@ -1,4 +1,4 @@
-"""Walks the installed SDK's request types, and sends an e-mail address in each string that they have."""
+"""Walks the installed SDK's request types, and sends a value in each string that they have."""
 
 import json
 import types
@@ -11,16 +11,20 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.completion_create_params import CompletionCreateParamsNonStreaming as CompletionParams
 from openai.types.embedding_create_params import EmbeddingCreateParams
 from openai.types.moderation_create_params import ModerationCreateParams
+from openai.types.responses.input_token_count_params import InputTokenCountParams
+from openai.types.responses.response_compact_params import ResponseCompactParams
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming as ResponseParams
 from typing_extensions import TypeAliasType, TypedDict, get_type_hints, is_typeddict
 
-from coatcheck_proxy.wire import WIRES
+from coatcheck_proxy.wire.formats import WIRES
 from tests.support.analyzers import MAIL
 from tests.support.replies import whole
 
 PARAMS = {
     "chat/completions": ChatParams,
     "responses": ResponseParams,
+    "responses/compact": ResponseCompactParams,
+    "responses/input_tokens": InputTokenCountParams,
     "completions": CompletionParams,
     "embeddings": EmbeddingCreateParams,
     "moderations": ModerationCreateParams,
@@ -39,6 +43,7 @@ REFUSALS = {
         "headers",
     ),
     "no longer held": ("previous_response_id", "id"),
+    "search filter": ("key", "value", "filters", "allowed_domains", "blocked_domains"),
     "Background mode": ("continuation_id",),
     "must be a list of objects, each with its type": ("tools",),
 }
@@ -152,3 +157,41 @@ def test_the_walk_notices_a_new_field_that_leaks(start, upstream):
     assert faults(start(), upstream, "responses", Newer) == []
     unprotected = faults(start({"privacy": {"enabled": False}}), upstream, "responses", Newer)
     assert [fault.startswith("leaked") for fault in unprotected] == [True, True]
+
+
+# Ids, settings and opaque data pass unless they hold an @. No field for text may be among them.
+MAY_PASS = {
+    *(
+        "id",
+        "call_id",
+        "caller_id",
+        "tool_call_id",
+        "approval_request_id",
+        "comparison_response_id",
+        "conversation",
+    ),
+    *(
+        "file_id",
+        "file_ids",
+        "video_id",
+        "vector_store_ids",
+        "container",
+        "container_id",
+        "skill_id",
+        "tunnel_id",
+    ),
+    *("model", "voice", "type", "mode", "size", "version", "current_time", "deadline"),
+}
+
+
+@pytest.mark.parametrize("route", ["chat/completions", "responses"])
+def test_only_ids_and_opaque_data_pass_a_card_number(start, upstream, probe, route):
+    upstream.override = whole({"output": [], "choices": []})
+    client, passed = start({"privacy": {"media": "pass"}}), set()
+    with httpx.Client(base_url=client.proxy.base_url, trust_env=False) as http:
+        for path, body in samples(PARAMS[route]):
+            probe.model_requests.clear()
+            http.post(route, content=json.dumps(usable(body)).replace(MAIL, "4012888888881881"))
+            if "4012888888881881" in json.dumps(probe.model_requests):
+                passed.add(path[-1])
+    assert "model" in passed and passed <= MAY_PASS, " ".join(sorted(passed))

@@ -40,6 +40,7 @@ class ProxyProcess:
         assert config.get("upstream", {}).get("base_url"), "a test must never reach the default upstream"
         self._config = config
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("COATCHECK_")}
+        inherited.pop("XDG_STATE_HOME", None)
         self._env = inherited | (env or {})
 
     def __enter__(self):
@@ -48,6 +49,7 @@ class ProxyProcess:
         self._log = Path(self._folder.name, "output")
         self._final = None
         self._env.setdefault("TMPDIR", self._folder.name)  # a killed process cannot clean up
+        self._env.setdefault("XDG_STATE_HOME", self._folder.name)
         self.write_config(self._config)
         command = [sys.executable, "-m", "coatcheck_proxy", "serve", "--config", str(self.config_path)]
         with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -69,6 +69,11 @@ class RedisServer:
         return Redis.from_url(self.url)
 
     def dump(self):
-        """Every key and its value, as bytes."""
+        """Every entry of the vault, as bytes."""
         with self.client() as client:
-            return {key: client.get(key) for key in client.scan_iter()}
+            return {key: client.get(key) for key in client.scan_iter(_type="string")}
+
+    def journals(self):
+        """Every stream of the memory, with all its batches."""
+        with self.client() as client:
+            return {key: client.xrange(key) for key in client.scan_iter(_type="stream")}

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
+from coatcheck.entities import BUILT_IN_TYPES, is_label
 from coatcheck.spans import Evidence, Passage
 
 
@@ -50,3 +52,13 @@ class Analyzer(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release connections and threads."""
+
+
+def checked(item: Sequence[Any], length: int) -> Evidence:
+    """Raises `ValueError` or `TypeError` for evidence that breaks the contract. Nothing is repaired."""
+    start, end, label, score, *_ = item
+    if not (type(start) is int and type(end) is int and 0 <= start < end <= length and 0 <= score <= 1):
+        raise ValueError("range or score")
+    if label not in BUILT_IN_TYPES and not is_label(label):
+        raise ValueError("label")
+    return Evidence(start, end, label, float(score))

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Literal, get_args
 
 from coatcheck._support.cache import Cache
+from coatcheck._support.cancellation import checkpoint
 from coatcheck.analyzers.base import Rank
 from coatcheck.detection.overlaps import merge, settle
 from coatcheck.detection.paragraphs import analyze_by_paragraph
@@ -136,7 +138,9 @@ class Analysis:
         here = [p for p in patient if p.analyzer.instant] + [p for p in patient if not p.analyzer.instant][:1]
         started = time.monotonic()
         futures = {
-            p: self._pools[p].submit(self._run_one, p, passages, caller) for p in providers if p not in here
+            p: self._pools[p].submit(copy_context().run, self._run_one, p, passages, caller)
+            for p in providers
+            if p not in here
         }
         outcomes: Outcomes = {p: self._run_one(p, passages, caller) for p in here}
         for provider, future in futures.items():
@@ -151,6 +155,7 @@ class Analysis:
     def _run_one(
         self, provider: Provider, passages: Sequence[Passage], caller: str
     ) -> list[Sequence[Evidence]] | AnalyzerError:
+        checkpoint()
         try:
             if provider.analyzer.by_paragraph:
                 return analyze_by_paragraph(provider, passages, self._paragraphs, caller)

@@ -1,19 +1,17 @@
-"""From texts to the places in them that must be replaced: decoding, caching, and known values."""
+"""From texts to the places in them that must be replaced: the cache, the analyzers, and known values."""
 
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
 
 from coatcheck._support.cache import Cache
+from coatcheck._support.cancellation import checkpoint
+from coatcheck.analyzers.base import Rank
 from coatcheck.detection.analysis import Analysis
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import KnownValues
 from coatcheck.detection.overlaps import merge
 from coatcheck.detection.reading import Reader
-from coatcheck.detection.replays import Replays, restored_in
 from coatcheck.entities import BUILT_IN_TYPES
-from coatcheck.errors import LimitError
 from coatcheck.events import CacheUse, Observer, notify
 from coatcheck.limits import Limits
 from coatcheck.spans import Passage, Schema, Span
@@ -27,23 +25,45 @@ class Finding(NamedTuple):
 
     hits: Sequence[Hit]
     is_json: bool = False
-    final: bool = False
-    """Nothing more may be replaced in it."""
+
+
+class Earlier(NamedTuple):
+    """The places that were replaced when a text was last seen, and what may be replaced besides."""
+
+    hits: Sequence[Hit]
+    adds: Literal["nothing", "rules", "anything"]
+
+
+_NOTHING = Finding(())
 
 
 class Scan:
     """Texts that were looked up in the cache. `pending` tells how much analysis the rest will take."""
 
     def __init__(
-        self, passages: Sequence[Passage], keys: list[bytes], findings: list[Finding | None]
+        self,
+        passages: Sequence[Passage],
+        earlier: Sequence[Earlier | None],
+        keys: list[bytes],
+        findings: list[Finding | None],
     ) -> None:
         self.passages = passages
+        self.earlier = earlier
         self.keys = keys
         self.findings = findings
-        self.characters = sum([len(passage.text) for passage in passages])
+        self.complete = True
+        """False once an analyzer has failed on it, and the failure policy let that pass."""
+        self.is_open = [before is None or before.adds == "anything" for before in earlier]
+        """For each text, whether known values are looked for in it."""
         self.pending = sum(
             [len(p.text) for p, found in zip(passages, findings, strict=True) if found is None]
         )
+
+    def searchable(self, index: int) -> tuple[View, bool]:
+        """A detected text with all its strings decoded at once, and whether that has moved its offsets."""
+        text, finding = self.passages[index].text, self.findings[index]
+        escaped = finding is not None and finding.is_json and "\\" in text
+        return View(flatten(text) if escaped else text), escaped
 
 
 class Detector:
@@ -54,102 +74,97 @@ class Detector:
         self._types = types
         self._limits = limits
         self._cache: Cache[Finding] = Cache(analysis.cache_entries)
-        self._replays = Replays()
+        self._rules = {provider.id for provider in analysis.providers if provider.analyzer.rank is Rank.RULES}
         self.token_types = tuple(sorted(BUILT_IN_TYPES | types, key=len, reverse=True))
         self._reader = Reader(self.token_types, allow, limits)
 
-    def look_up(self, passages: Sequence[Passage], caller: str, signed: Iterable[int] = ()) -> Scan:
-        """`signed` are the indexes of texts that the provider refuses unless they are as it wrote them."""
+    def look_up(self, passages: Sequence[Passage], caller: str, earlier: Sequence[Earlier | None]) -> Scan:
         self._limits.check_characters(sum([len(passage.text) for passage in passages]))
-        keys = [self._key(passage, caller) for passage in passages]
-        findings = [self._cache.get(key) for key in keys]
-        for index in signed:
-            if (restored := self._replays.written(keys[index])) is not None:
-                findings[index] = Finding(restored, final=True)
-        return Scan(passages, keys, findings)
+        earlier = earlier or [None] * len(passages)
+        keys = [
+            b"" if before and before.adds == "nothing" else self._key(passage, caller)
+            for passage, before in zip(passages, earlier, strict=True)
+        ]
+        return Scan(passages, earlier, keys, [self._cache.get(key) if key else _NOTHING for key in keys])
 
     def _key(self, passage: Passage, caller: str) -> bytes:
-        return self._cache.key(
-            caller, f"{isinstance(passage, Schema):d}{passage.is_key:d}{passage.key}", passage.text
-        )
+        context = f"{isinstance(passage, Schema):d}{passage.is_key:d}{passage.key}"
+        return self._cache.key(caller, context, passage.text)
 
-    def remember(self, texts: Iterable[str], restored: KnownValues, caller: str) -> None:
-        """Notes where values were restored in a reply's texts, which come back in later requests."""
-        for spelling in {spelling for text in texts for spelling in (text, text.strip())}:
-            passage = Passage(spelling)
-            with suppress(LimitError):  # such a text is refused when it comes back
-                places = self._reader.search(passage, partial(restored_in, restored)) if restored else []
-                self._replays.put(self._key(passage, caller), places)
-
-    def detect(self, scan: Scan, caller: str, observer: Observer | None) -> list[Finding]:
-        """Analyzes what the cache did not have."""
+    def detect(self, scan: Scan, caller: str, observer: Observer | None) -> list[Sequence[Hit]]:
+        """Analyzes what the cache did not have, and completes the scan's findings."""
         missing = {
             key: passage
             for key, passage, found in zip(scan.keys, scan.passages, scan.findings, strict=True)
             if found is None
         }
         notify(observer, CacheUse("analysis", len(scan.keys) - len(missing), len(missing)))
-        fresh: dict[bytes, Finding] = {}
-        if missing:
-            findings, complete = self._analyze(list(missing.values()), caller, observer)
-            fresh = dict(zip(missing, findings, strict=True))
-            for key, finding in fresh.items() if complete else ():
-                self._cache.put(key, finding, 1 + len(finding.hits))
-        findings = [found or fresh[key] for key, found in zip(scan.keys, scan.findings, strict=True)]
-        for index, key in enumerate(scan.keys) if self._replays else ():
-            if restored := self._replays.restored(key):
-                findings[index] = findings[index]._replace(hits=_joined(restored, findings[index].hits))
-        self._limits.check_spans(sum([len(finding.hits) for finding in findings]))
-        return findings
+        fresh = self._analyze(scan, missing, caller, observer) if missing else {}
+        results = []
+        for index, earlier in enumerate(scan.earlier):
+            finding = scan.findings[index] = scan.findings[index] or fresh[scan.keys[index]]
+            hits = finding.hits
+            if earlier is not None:
+                if earlier.adds == "rules":
+                    hits = [hit for hit in hits if not self._rules.isdisjoint(hit.providers)]
+                hits = _joined(earlier.hits, hits)
+            results.append(hits)
+        self._limits.check_spans(sum(map(len, results)))
+        return results
 
     def _analyze(
-        self, texts: Sequence[Passage], caller: str, observer: Observer | None
-    ) -> tuple[list[Finding], bool]:
-        complete = True
-
+        self, scan: Scan, texts: dict[bytes, Passage], caller: str, observer: Observer | None
+    ) -> dict[bytes, Finding]:
         def analyze(passages: Sequence[Passage]) -> list[list[Span]]:
-            nonlocal complete
             found, succeeded = self._analysis.run(passages, self._types, caller, observer)
-            complete = complete and succeeded
+            scan.complete = scan.complete and succeeded
             return found
 
-        read = self._reader.analyze(texts, analyze)
-        return [Finding(tuple(hits), is_json) for hits, is_json in read], complete
+        read = zip(texts, self._reader.analyze(list(texts.values()), analyze), strict=True)
+        findings = {key: Finding(tuple(hits), is_json) for key, (hits, is_json) in read}
+        if scan.complete:
+            for key, finding in findings.items():
+                self._cache.put(key, finding, 1 + len(finding.hits))
+        return findings
 
-    def spread(self, scan: Scan, findings: Sequence[Finding], known: KnownValues) -> list[Sequence[Hit]]:
+    def spread(self, scan: Scan, found: Sequence[Sequence[Hit]], known: KnownValues) -> list[Sequence[Hit]]:
         """Adds every other place where a known value stands."""
         if not known:
-            return [finding.hits for finding in findings]
+            return list(found)
         spread = [
-            self._spread(text, key, finding, known)
-            for text, key, finding in zip(scan.passages, scan.keys, findings, strict=True)
+            self._spread(scan, index, hits, known) if scan.is_open[index] else hits
+            for index, hits in enumerate(found)
         ]
         self._limits.check_spans(sum(map(len, spread)))
         return spread
 
-    def _spread(self, text: Passage, key: bytes, finding: Finding, known: KnownValues) -> Sequence[Hit]:
-        hits = finding.hits
-        if finding.final:
-            return hits
+    def _spread(self, scan: Scan, index: int, hits: Sequence[Hit], known: KnownValues) -> Sequence[Hit]:
+        checkpoint()
         # Taking JSON apart is slow, so first see which values can be in it, and whether any is new.
-        escaped = finding.is_json and "\\" in text.text
-        view = View(flatten(text.text) if escaped else text.text)
+        view, escaped = scan.searchable(index)
         matches = known.find(view.text, whole_words=not escaped)
         if not matches:
             return hits
         if not escaped and all(covered(*view.source_range(start, end), hits) for start, end, _ in matches):
             return hits
         values = repr(sorted({(view.text[start:end], type_) for start, end, type_ in matches}))
-        places = self._cache.get(places_key := self._cache.key(key.hex(), "known", values))
-        if places is None:
+        key = self._cache.key(scan.keys[index].hex(), type(known).__name__, values)
+        if (places := self._cache.get(key)) is None:
+            passage = scan.passages[index]
             places = Finding(
-                self._reader.search(text, lambda text, is_key: known.find(text, loosely=not is_key))
+                self._reader.search(passage, lambda text, is_key: known.find(text, loosely=not is_key))
             )
-            self._cache.put(places_key, places, 1 + len(places.hits))
+            self._cache.put(key, places, 1 + len(places.hits))
         return _joined(hits, places.hits)
 
 
-def _joined(hits: Sequence[Hit], more: Sequence[Hit]) -> list[Hit]:
-    every = [*hits, *(hit for hit in more if not covered(hit.start, hit.end, hits))]
-    layers = {hit.start: hit[5:] for hit in every}
-    return [Hit(*span, *layers[span.start]) for span in merge(Span(*hit[:5]) for hit in every)]
+def _joined(hits: Sequence[Hit], more: Sequence[Hit]) -> Sequence[Hit]:
+    more = [hit for hit in more if not covered(hit.start, hit.end, hits)]
+    if not more:
+        return hits
+    by_start = {hit.start: hit for hit in (*hits, *more)}
+    joined = []
+    for span in merge(hit.span for hit in (*hits, *more)):
+        first = by_start[span.start]
+        joined.append(first if first.span == span else Hit(*span, first.depth, first.is_number))
+    return joined

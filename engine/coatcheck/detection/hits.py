@@ -2,10 +2,15 @@
 
 from typing import NamedTuple
 
-from coatcheck.text.decoded import View
-from coatcheck.text.edits import Edit
+from coatcheck.spans import Span
 from coatcheck.text.json_leaves import escape, unescape
-from coatcheck.tokens.shape import START
+
+
+class Written(NamedTuple):
+    """A token, and how the model spelled it."""
+
+    token: str
+    spelling: str
 
 
 class Hit(NamedTuple):
@@ -18,21 +23,16 @@ class Hit(NamedTuple):
     providers: tuple[str, ...] = ()
     depth: int = 0
     is_number: bool = False
-    opens: bool = False
-    """It is at the start of its text or JSON string."""
+    written: Written | None = None
+    """Set where the value was restored into a reply, which has now come back."""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.type, self.score, self.providers)
 
     def value(self, text: str) -> str:
         return unescape(text[self.start : self.end], self.depth)
 
-    def lead(self, text: str) -> str:
-        """The character before it. Within JSON that may be an escape, so both readings are given."""
-        if self.opens:
-            return START
-        before = text[max(0, self.start - 16) : self.start]
-        return before[-1:] + (View(before).text[-1:] if self.depth and "\\" in before else "")
-
-    def edit(self, replacement: str) -> Edit:
+    def spell(self, replacement: str) -> str:
         """A number's replacement needs quotes, to keep the JSON around it valid."""
-        if self.is_number:
-            replacement = escape(f'"{replacement}"', self.depth - 1)
-        return self.start, self.end, replacement
+        return escape(f'"{replacement}"', self.depth - 1) if self.is_number else replacement

@@ -1,14 +1,17 @@
 """Runs a costly analyzer paragraph by paragraph, so that an edited text pays only for what changed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from coatcheck._support.cache import Cache
+from coatcheck._support.cancellation import checkpoint
 from coatcheck.detection.provider import Provider
 from coatcheck.spans import Evidence, Passage
 
 # Shorter paragraphs stay with the next one: "Best regards," is the context of the name below it.
 _SHORTEST = 160
+# Between batches of this many characters, work that was abandoned stops.
+_BATCH = 200_000
 _BLANK_LINE = re.compile(r"\n(?:\r?\n)+")
 
 
@@ -26,6 +29,19 @@ def _paragraphs(passage: Passage) -> Iterator[tuple[int, Passage]]:
         yield start, passage._replace(text=text[start:]) if start else passage
 
 
+def _batches(parts: Iterable[Passage]) -> Iterator[list[Passage]]:
+    batch: list[Passage] = []
+    size = 0
+    for part in parts:
+        batch.append(part)
+        size += len(part.text)
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def analyze_by_paragraph(
     provider: Provider, passages: Sequence[Passage], cache: Cache[Sequence[Evidence]], caller: str
 ) -> list[Sequence[Evidence]]:
@@ -38,10 +54,11 @@ def analyze_by_paragraph(
             missing[part] = key
         else:
             found[part] = cached
-    if missing:
-        for (part, key), evidence in zip(missing.items(), provider.analyze(list(missing)), strict=True):
+    for batch in _batches(missing):
+        checkpoint()
+        for part, evidence in zip(batch, provider.analyze(batch), strict=True):
             found[part] = evidence
-            cache.put(key, evidence, 1 + len(evidence))
+            cache.put(missing[part], evidence, 1 + len(evidence))
     return [
         [
             Evidence(start + offset, end + offset, label, score)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from coatcheck.analyzers.base import Analyzer
+from coatcheck.analyzers.base import Analyzer, checked
 from coatcheck.entities import BUILT_IN_TYPES, PII, is_label
 from coatcheck.errors import AnalyzerError, ConfigurationError
 from coatcheck.spans import Evidence, Passage
@@ -65,13 +64,3 @@ class Provider:
             code=code,
             attempts=attempts,
         )
-
-
-def checked(item: Sequence[Any], length: int) -> Evidence:
-    """Raises `ValueError` or `TypeError` for evidence that breaks the contract. Nothing is repaired."""
-    start, end, label, score = item[:4]
-    if not (type(start) is int and type(end) is int and 0 <= start < end <= length and 0 <= score <= 1):
-        raise ValueError("range or score")
-    if label not in BUILT_IN_TYPES and not is_label(label):
-        raise ValueError("label")
-    return Evidence(start, end, label, float(score))

@@ -107,6 +107,4 @@ def _hits(leaf: Leaf, spans: Sequence[Span]) -> Iterator[Hit]:
         spans = merge(span._replace(start=0, end=len(leaf.text)) for span in spans)
     for span in spans:
         start, end = leaf.source_offset(span.start), leaf.source_offset(span.end)
-        yield Hit(
-            start, end, span.type, span.score, span.providers, leaf.depth, leaf.is_number, span.start == 0
-        )
+        yield Hit(start, end, span.type, span.score, span.providers, leaf.depth, leaf.is_number)

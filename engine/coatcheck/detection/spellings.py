@@ -39,12 +39,17 @@ _GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
 _SHORTEST_LOOSE = 7
 
 
+def is_spread(value: str) -> bool:
+    """Whether a found value is looked for elsewhere at all."""
+    return len(value) > 1 and value not in _ORDINARY and not (len(value) < 4 and value.isdigit())
+
+
 def known_values(types: Mapping[str, str]) -> KnownValues:
     """`Ilse Varga` is also `ilse_varga.pdf` and `Varga`, and `8823 1907` is also `88231907`."""
     exact: dict[str, str] = {}
     loose: dict[str, str] = {}
     for value, type_ in types.items():
-        if len(value) < 2 or value in _ORDINARY or (len(value) < 4 and value.isdigit()):
+        if not is_spread(value):
             continue
         exact[value] = type_
         if type_ == "SECRET" or len(value) < _SHORTEST_LOOSE:

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Direction = Literal["input", "output"]
+from coatcheck.events import Direction
+
+__all__ = ["Content", "Direction", "Inspector"]
 
 
 class Content(NamedTuple):

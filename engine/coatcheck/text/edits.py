@@ -1,8 +1,7 @@
 """Replacements in a text, and where its offsets end up."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
 
 Edit = tuple[int, int, str]
 """Start, end and replacement. Lists of edits are sorted and do not overlap."""
@@ -20,13 +19,25 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
     return "".join(parts)
 
 
-def offset_map(edits: Sequence[Edit]) -> Callable[[int], int]:
-    """Maps old offsets to new ones. One inside a replaced range moves to the replacement's end."""
-    starts = [edit[0] for edit in edits]
-    growth = list(accumulate(len(new) - (end - start) for start, end, new in edits))
+class OffsetMap:
+    """Maps a text's offsets to those after its edits, which are added in order."""
 
-    def moved(offset: int) -> int:
-        index = bisect_left(starts, offset) - 1
-        return offset if index < 0 else max(offset, edits[index][1]) + growth[index]
+    def __init__(self, edits: Iterable[Edit] = ()) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._growth = [0]
+        self.extend(edits)
 
-    return moved
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def extend(self, edits: Iterable[Edit]) -> None:
+        for start, end, replacement in edits:
+            self._starts.append(start)
+            self._ends.append(end)
+            self._growth.append(self._growth[-1] + len(replacement) - (end - start))
+
+    def moved(self, offset: int) -> int:
+        """An offset inside a replaced range moves to the replacement's end."""
+        before = bisect_left(self._starts, offset)
+        return max(offset, self._ends[before - 1]) + self._growth[before] if before else offset

@@ -10,8 +10,12 @@ from coatcheck.errors import LimitError
 from coatcheck.text.json_context import Keys
 
 DEFAULT_NESTING = 128
+MOST_LAYERS = 12
+"""Of JSON inside strings of JSON. Each one doubles the backslashes in an escaped value."""
 
 _OPENING = re.compile(r'[ \t\r\n]*(?:\{[ \t\r\n]*"|\[|")')
+_RECORD = re.compile(r'\s*+(?:\{[ \t]*"|\[)')
+_LINE = re.compile(r"[^\n]+")
 _PART = re.compile(
     r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"([ \t\r\n]*:)?|(-?[0-9][0-9.eE+-]*+)|[\[\]{}]|null|true|false'
 )
@@ -48,7 +52,7 @@ class Leaf:
 
     def source_offset(self, offset: int) -> int:
         if self._parent is None:
-            return offset
+            return self._start + offset
         if len(self._spelling) != len(self.text):
             if self._escapes is None:
                 found = [escape.span() for escape in _ESCAPE.finditer(self._spelling)]
@@ -63,9 +67,23 @@ class Leaf:
 
 
 def leaves(text: str, key: str = "", nesting: int = DEFAULT_NESTING) -> list[Leaf]:
-    """The leaves in order, through JSON inside JSON. Text that is not valid JSON is one leaf, of depth 0."""
-    root = Leaf(text, key)
-    return list(_descend(root, nesting)) if _is_json(text) else [root]
+    """The leaves in order, through JSON Lines and JSON inside JSON. Any other text is a leaf of depth 0."""
+    if _is_json(text):
+        return list(_descend(Leaf(text, key), nesting))
+    if not (_RECORD.match(text) and _is_json(text.lstrip().partition("\n")[0])):
+        return [Leaf(text, key)]
+    found: list[Leaf] = []
+    done = 0
+    for line in _LINE.finditer(text):
+        if _RECORD.match(line[0]) and _is_json(line[0]):
+            # What stands between records, such as a stack trace or a private key, can span lines.
+            if text[done : line.start()].strip():
+                found.append(Leaf(text[done : line.start()], key, done))
+            found += _descend(Leaf(line[0], key, line.start()), nesting)
+            done = line.end()
+    if text[done:].strip():
+        found.append(Leaf(text[done:], key, done))
+    return found
 
 
 def _descend(parent: Leaf, room: int) -> Iterator[Leaf]:
@@ -80,6 +98,10 @@ def _descend(parent: Leaf, room: int) -> Iterator[Leaf]:
             leaf = Leaf(part[1], "", part.start(1), parent)
             leaf.key = keys.value(leaf.text)
             if _is_json(leaf.text):
+                if leaf.depth >= MOST_LAYERS:
+                    raise LimitError(
+                        f"JSON stands inside strings of JSON more than {MOST_LAYERS} times over."
+                    )
                 yield from _descend(leaf, room - keys.depth)
             elif leaf.text:
                 yield leaf
@@ -124,8 +146,20 @@ def unescape(spelling: str, depth: int) -> str:
     return spelling
 
 
+def is_escaped(spelling: str, depth: int) -> bool:
+    """Whether it can stand as it is inside that many strings of JSON."""
+    try:
+        for _ in range(depth):
+            spelling = json.loads(f'"{spelling}"')
+    except ValueError:
+        return False
+    return True
+
+
 def flatten(document: str) -> str:
-    """Valid JSON with one layer of escapes undone: a quick way to search all its strings at once."""
+    """JSON with one layer of escapes undone: a quick way to search all its strings at once."""
     unquoted = document.replace("\\\\", "\\u005c").replace('\\"', "\\u0022").replace('"', " ")
-    flat: str = json.loads(f'"{unquoted}"', strict=False)
-    return flat
+    try:
+        return str(json.loads(f'"{unquoted}"', strict=False))
+    except ValueError:
+        return document  # JSON Lines with other text among them

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from coatcheck.text.decoded import View
-from coatcheck.tokens.shape import Original, suffix_of
+from coatcheck.tokens.shape import Original, make_token, suffix_of
 
 _ESCAPE = re.compile(r"[%&\\]")
 _ALPHABET = string.ascii_lowercase + string.digits
@@ -18,44 +18,62 @@ _PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
 class Ledger:
     """Not thread-safe: its session holds the lock."""
 
-    def __init__(self, key: bytes, scope: str) -> None:
-        scoped = hmac.digest(key, b"token scope:" + scope.encode(errors="surrogatepass"), "sha256")
-        self._keyed = hashlib.blake2s(key=scoped, digest_size=12)
-        self._by_value: dict[str, Original] = {}
+    def __init__(self, key: bytes, caller: str, scope: str) -> None:
+        self._key = key
+        self._caller = caller
+        self._by_value: dict[tuple[str, int], Original] = {}
         self.by_suffix: dict[str, Original] = {}
-        self.types: dict[str, str] = {}
-        """The type that each value was first seen with, by its text with encodings seen through."""
-        self.hints: dict[str, str] = {}
+        # All three go by a value's text with its encodings seen through.
+        self._types: dict[str, str] = {}
+        """The type of each value's first token."""
+        self._found: dict[str, str] = {}
+        """The type that each value was first found with."""
+        self._hints: dict[str, str] = {}
         """Known values whose type gives way to the one that this session finds."""
+        self.enter(scope)
 
-    def learn(self, value: str, type_: str) -> str:
-        """The value's one type."""
-        return self.types.setdefault(View(value).text, type_)
+    def enter(self, scope: str) -> None:
+        name = f"token scope:{len(self._caller)}:{self._caller}{scope}"
+        scoped = hmac.digest(self._key, name.encode(errors="surrogatepass"), "sha256")
+        self._keyed = hashlib.blake2s(key=scoped, digest_size=12)
 
-    def token(self, value: str, type_: str, *, number: bool, lead: str, restorable: bool) -> str:
-        before = self._by_value.get(value)
-        original = before or Original(self._mint(value, self.learn(value, type_)), value, number)
+    def learn(self, value: str, type_: str) -> None:
+        self._found.setdefault(View(value).text, type_)
+
+    def known(self) -> dict[str, str]:
+        """Every value that this session knows of, with its type."""
+        return self._hints | self._found | self._types
+
+    def token(
+        self, value: str, type_: str, *, number: bool, lead: str, escapes: int, restorable: bool
+    ) -> str:
+        original = before = self._by_value.get((value, escapes))
+        if original is None:
+            type_ = self._types.setdefault(View(value).text, type_)
+            original = Original(self._mint(value, type_, escapes), value, number, escapes=escapes)
         if original.number and not number:
             original = original._replace(number=False)
-        if lead and _ESCAPE.search(value):
-            original = original._replace(leads="".join(dict.fromkeys(original.leads + lead)))
+        if lead and _ESCAPE.search(value) and lead not in original.leads:
+            original = original._replace(leads=original.leads + lead)
         if restorable and original is not before:
-            self._by_value[value] = self.by_suffix[suffix_of(original.token)] = original
+            self._by_value[value, escapes] = self.by_suffix[suffix_of(original.token)] = original
         return original.token
 
     def adopt(self, originals: Iterable[Original], *, earlier: bool) -> None:
-        """Takes over tokens that an earlier session made. One that is taken keeps its present meaning."""
+        """Takes over tokens that another session made. One that is taken keeps its present meaning."""
         for original in originals:
-            self.by_suffix.setdefault(suffix_of(original.token), original)
-            (self.types if earlier else self.hints).setdefault(View(original.value).text, original.type)
+            if self.by_suffix.setdefault(suffix_of(original.token), original) is original and earlier:
+                self._by_value.setdefault((original.value, original.escapes), original)
+            (self._types if earlier else self._hints).setdefault(View(original.value).text, original.type)
 
-    def _mint(self, value: str, type_: str) -> str:
+    def _mint(self, value: str, type_: str, escapes: int) -> str:
         for attempt in count():
             suffix = self._suffix(f"{attempt}:{type_}:{value}")
-            token = f"{type_}_{suffix}"
+            token = make_token(type_, suffix)
             taken = self.by_suffix.get(suffix)
+            free = taken is None or (taken.token, taken.value, taken.escapes) == (token, value, escapes)
             # All digits could be mistaken for the number that the token stands for.
-            if not suffix.isdigit() and (taken is None or taken[:2] == (token, value)):
+            if free and not suffix.isdigit():
                 break
         return token
 

@@ -1,21 +1,29 @@
 """The shape of a token, and finding a session's own tokens in a model's text."""
 
 import re
+import string
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from coatcheck.text.decoded import View
+from coatcheck.text.json_leaves import is_escaped, unescape
 from coatcheck.text.ranges import Range
 
 SUFFIX_LENGTH = 8
-START = "\0"
-"""Stands for the character before the start of a text or of a JSON string."""
+TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_\\"
+"""All that can be part of a token as a model spells it."""
 
 _ANY_SUFFIX = re.compile(r"_(?=([A-Za-z0-9]{8}))")
 _EXACT_SUFFIX = re.compile(r"_(?![0-9]{8})[a-z0-9]{8}")
 _TOKEN_END = re.compile(r"_(?<=[A-Z0-9]_)[a-z0-9]{8}")
+_LONGEST_TOKEN = 128 + 1 + SUFFIX_LENGTH
+_ANY_BEGINNING = re.compile(r"[A-Z][A-Z0-9_]*+[a-z0-9]{0,8}\Z")
 _WHOLE_SECRET = re.compile(r"(?<![A-Z])(?<![A-Z]_)SECRET_.{8}(?![a-z0-9])")
+
+
+def make_token(type_: str, suffix: str) -> str:
+    return f"{type_}_{suffix}"
 
 
 def type_of(token: str) -> str:
@@ -34,13 +42,19 @@ class Original(NamedTuple):
     number: bool = False
     leads: str = ""
     """For a value in an encoding, such as `O&#39;Brien`: the characters that it was seen after."""
+    escapes: int = 0
+    """For a value from JSON that stood in prose: the layers of escapes that `value` still has."""
+
+    @property
+    def plain(self) -> str:
+        return unescape(self.value, self.escapes) if is_escaped(self.value, self.escapes) else self.value
 
     def after(self, character: str) -> str:
         """An encoded value goes back as it came only into a like place. Elsewhere it is decoded."""
         # A secret may hold anything, so what looks like an escape in it is part of it.
         if not self.leads or character in self.leads or self.type == "SECRET":
-            return self.value
-        return View(self.value).text
+            return self.plain
+        return View(self.plain).text
 
     @property
     def type(self) -> str:
@@ -78,12 +92,20 @@ def token_ranges(text: str, types: tuple[str, ...]) -> list[Range]:
     return ranges
 
 
+def unfinished_token(text: str) -> int:
+    """Where a token-shaped word may be starting at the end of the text; its length if none can be."""
+    found = _ANY_BEGINNING.search(text, max(0, len(text) - _LONGEST_TOKEN))
+    return found.start() if found else len(text)
+
+
 def may_hold_tokens(text: str) -> bool:
     return _TOKEN_END.search(text) is not None
 
 
 def find_tokens(text: str, originals: Mapping[str, Original]) -> Iterator[tuple[int, int, Original]]:
     """Forgives a change of case and Markdown-escaped underscores, and nothing else."""
+    if "_" not in text:
+        return
     position = 0
     for suffix in _ANY_SUFFIX.finditer(text):
         original = originals.get(suffix[1].lower())

@@ -1,43 +1,32 @@
 """One client's request and its answer, straight on ASGI: this is the path of every model call."""
 
 import asyncio
-import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
-from coatcheck.errors import CoatcheckError, InvalidInputError, LimitError
-from coatcheck_proxy.clients.upstream import Headers
-from coatcheck_proxy.codec import Json, decode_object, encode
-from coatcheck_proxy.errors import body_of, headers_of, status_of
-from coatcheck_proxy.settings.server import LimitSettings
+from coatcheck.errors import CoatcheckError
+from coatcheck_proxy.asgi.bodies import Body, BodyBudget, ClientGoneError
+from coatcheck_proxy.codec import Json, encode
+from coatcheck_proxy.errors import headers_of, status_of
 from coatcheck_proxy.telemetry.audit import Record
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from coatcheck_proxy.wire.dialect import Dialect, Target
 
 _RETRY_HEADERS = (b"x-should-retry", b"retry-after")
 
 
-class ClientGoneError(Exception):
-    """There is nobody to answer. `code` is for the audit line."""
-
-    def __init__(self, code: str = "client_disconnected") -> None:
-        self.code = code
-
-
 class Connection:
     def __init__(
-        self, scope: Scope, receive: Receive, send: Send, limits: LimitSettings, record: Record
+        self, scope: Scope, receive: Receive, send: Send, dialect: Dialect, budget: BodyBudget, record: Record
     ) -> None:
+        self.dialect = dialect
         self.scope = scope
         self.record = record
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-        self.reply_headers: Headers = [(b"x-coatcheck-request-id", record.id.encode())]
+        self.reply_headers = [(b"x-coatcheck-request-id", record.id.encode())]
+        self.body = Body(receive, self.headers, budget)
+        self.model_called = False
         self.unsent = 0
         """Writes that wait for the client to read."""
         self.error_event: Callable[[Json], bytes] | None = None
@@ -46,44 +35,13 @@ class Connection:
         self._gone = ""
         self._receive = receive
         self._send = send
-        self._limits = limits
 
     @property
     def credential(self) -> str | None:
-        scheme, _, token = self.headers.get("authorization", "").partition(" ")
-        bearer = token.strip() if scheme.lower() == "bearer" else self.headers.get("authorization")
-        return self.headers.get("api-key") or bearer or None
+        return self.dialect.credential(self.headers)
 
-    async def body(self) -> bytes:
-        limit = self._limits.body_bytes
-        declared = self.headers.get("content-length", "")
-        if declared.isdecimal() and int(declared) > limit:
-            raise _too_large()
-        chunks: list[bytes] = []
-        size, more = 0, True
-        while more:
-            message = await (self._receive_more() if chunks else self._receive())
-            if message["type"] == "http.disconnect":
-                raise ClientGoneError
-            chunks.append(message.get("body", b""))
-            size += len(chunks[-1])
-            if size > limit:
-                raise _too_large()
-            more = message.get("more_body", False)
-        encoding = self.headers.get("content-encoding", "identity").lower()
-        if encoding == "identity":
-            return b"".join(chunks)
-        return await asyncio.to_thread(_decompress, b"".join(chunks), encoding, limit)
-
-    async def _receive_more(self) -> Message:
-        try:
-            async with asyncio.timeout(self._limits.upstream_silence):
-                return await self._receive()
-        except TimeoutError:
-            self.reply_headers.append((b"connection", b"close"))
-            raise CoatcheckError(
-                "The rest of the body did not come within `limits.upstream_silence`.", code="request_timeout"
-            ) from None
+    def target(self, route: str, model: str | None) -> Target:
+        return self.dialect.target(route, model, self.scope["path_params"], self.scope["query_string"])
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -126,10 +84,12 @@ class Connection:
         if not self._started:
             # The upstream's advice on retrying was about its own reply.
             kept = [header for header in self.reply_headers if not header[0].startswith(_RETRY_HEADERS)]
-            self.reply_headers = kept + headers_of(error)
-            await self.answer(status_of(error), encode(body_of(error)))
+            self.reply_headers = kept + headers_of(error, model_called=self.model_called)
+            if error.code == "request_timeout":
+                self.reply_headers.append((b"connection", b"close"))
+            await self.answer(status_of(error), encode(self.dialect.error_body(error)))
         elif self.error_event and not (self._ended or self.unsent):
-            await self.write(self.error_event(body_of(error)), last=True)
+            await self.write(self.error_event(self.dialect.error_body(error)), last=True)
 
     async def write(
         self, data: bytes, *, last: bool = False, status: int = 200, content_type: str = "text/event-stream"
@@ -146,27 +106,3 @@ class Connection:
         self._ended = last
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
         self.unsent -= 1
-
-
-def parse_request(data: bytes, nesting: int) -> Json:
-    try:
-        return decode_object(data, nesting)
-    except ValueError:
-        raise InvalidInputError("The body must be a JSON object, in UTF-8.") from None
-
-
-def _decompress(data: bytes, encoding: str, limit: int) -> bytes:
-    if encoding not in ("gzip", "deflate", "zstd"):
-        raise InvalidInputError("`Content-Encoding` must be gzip, deflate or zstd.")
-    decompressor = zstd.ZstdDecompressor() if encoding == "zstd" else zlib.decompressobj(zlib.MAX_WBITS | 32)
-    try:
-        body = decompressor.decompress(data, limit + 1)
-    except (zlib.error, zstd.ZstdError):
-        raise InvalidInputError(f"The body is not valid {encoding}.") from None
-    if len(body) > limit:
-        raise _too_large()
-    return body
-
-
-def _too_large() -> LimitError:
-    return LimitError("The body is larger than `limits.body_bytes` allows.")

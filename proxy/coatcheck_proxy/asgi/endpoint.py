@@ -6,13 +6,16 @@ from collections.abc import Awaitable, Callable
 from starlette.types import Receive, Scope, Send
 
 from coatcheck import Caller
+from coatcheck_proxy.asgi.bodies import BodyBudget, ClientGoneError
 from coatcheck_proxy.asgi.browsers import BrowserCheck
-from coatcheck_proxy.asgi.connection import ClientGoneError, Connection
+from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.errors import reported, shutting_down
+from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.telemetry.audit import Record
+from coatcheck_proxy.wire.dialect import Dialect
 
-Handler = Callable[[Runtime, Connection, Caller], Awaitable[None]]
+Handler = Callable[[Connection, Context], Awaitable[None]]
 
 _NOBODY = Caller("")
 
@@ -20,8 +23,19 @@ _NOBODY = Caller("")
 class Endpoint:
     """An ASGI application for one route. A `public` one needs no credential, and is audited only if it fails."""
 
-    def __init__(self, runtime: Runtime, route: str, handler: Handler, *, public: bool = False) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        budget: BodyBudget,
+        dialect: Dialect,
+        route: str,
+        handler: Handler,
+        *,
+        public: bool = False,
+    ) -> None:
         self._runtime = runtime
+        self._budget = budget
+        self._dialect = dialect
         self._route = route
         self._handler = handler
         self._public = public
@@ -30,14 +44,14 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         runtime = self._runtime
         record = Record(self._route, runtime.metrics, runtime.observer)
-        connection = Connection(scope, receive, send, runtime.settings.limits, record)
+        connection = Connection(scope, receive, send, self._dialect, self._budget, record)
         try:
             self._check_browser(connection.headers)
-            caller = _NOBODY
-            if not self._public:
-                caller = await runtime.policy.identity.authenticate(connection.credential)
-                record.caller = caller.id
-            await self._handler(runtime, connection, caller)
+            if self._public:
+                context = Context(_NOBODY, runtime.profile, runtime.services, record)
+            else:
+                context = await runtime.admit(connection.credential, record)
+            await self._handler(connection, context)
         except ClientGoneError as gone:
             record.status, record.code = record.status or 499, gone.code
         except (Exception, asyncio.CancelledError) as failure:
@@ -46,5 +60,6 @@ class Endpoint:
             record.code = error.code
             await connection.refuse(error)
         finally:
+            connection.body.shrink(0)
             if record.code or not self._public:
                 record.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Self
 
 from coatcheck_proxy.asgi.connection import Connection
 
@@ -19,8 +20,9 @@ class StreamWriter:
         self._written = time.monotonic()
         self._comment: asyncio.Task[None] | None = None
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Self:
         self._look_again(self._keep_alive)
+        return self
 
     def __exit__(self, *_: object) -> None:
         self._timer.cancel()
@@ -37,7 +39,7 @@ class StreamWriter:
                 return self._connection.abandon("client_stalled")
             return self._look_again(self._patience - idle)
         if idle >= 0.9 * self._keep_alive:  # a timer may fire a little early
-            self._comment = asyncio.create_task(self.write(b": keep-alive\n\n"))
+            self._comment = asyncio.create_task(self.write(self._connection.dialect.keep_alive))
             idle = 0
         self._look_again(self._keep_alive - idle)
 

@@ -26,7 +26,8 @@ def threads_of(settings: Settings) -> int:
     return settings.analysis.threads or max(1, usable_cpus() // settings.server.workers)
 
 
-def build_engine(settings: Settings) -> Engine:
+def build_engine(settings: Settings, key: bytes | None = None) -> Engine:
+    """`key` stands in for a `privacy.key` that is not set."""
     privacy, analysis = settings.privacy, settings.analysis
     limits = Limits(settings.limits.characters, settings.limits.nesting, settings.limits.spans)
     if not privacy.enabled:
@@ -46,7 +47,7 @@ def build_engine(settings: Settings) -> Engine:
     check_types(settings, combined.types)
     engine = Engine(
         combined,
-        key=privacy.key.get_secret_value() if privacy.key else None,
+        key=privacy.key.get_secret_value() if privacy.key else key,
         entity_types=privacy.entity_types,
         allow=privacy.allow,
         limits=limits,

@@ -39,7 +39,9 @@ def _build_offline(settings: Settings) -> Runtime:
     if on_hub:
         os.environ["HF_HUB_OFFLINE"] = "1"
     try:
-        return Runtime.build(settings)
+        # Checking a configuration leaves no state behind.
+        vault = settings.vault.model_copy(update={"state_dir": False})
+        return Runtime.build(settings.model_copy(update={"vault": vault}))
     except ConfigurationError as error:
         if not any(f"{model} is not a folder" in error.message for model in on_hub):
             raise
@@ -93,7 +95,7 @@ def _privacy(runtime: Runtime) -> Iterator[Row]:
         f"per {privacy.token_scope}, with {'a lasting key' if privacy.key else 'a new key at each start'}",
     )
     yield "Media", "refused" if privacy.media == "refuse" else "passed on unscanned"
-    restore, action = runtime.output.restore, runtime.output.action
+    restore, action = runtime.profile.output.restore, runtime.profile.output.action
     if restore is None:
         restore = action == "allow"
     restored = "all" if restore is True else _list(restore or ()) or "none"
@@ -132,7 +134,7 @@ def _tools(runtime: Runtime) -> Iterator[Row]:
         types = _list(tool.disclose) if tool.disclose and settings.privacy.enabled else undisclosed
         places = []
         if tool.disclose or tool.executor:
-            places.append("callback" if name in runtime.policy.by_callback else "inline")
+            places.append("callback" if name in runtime.profile.tools.by_callback else "inline")
         if tool.executor:
             places.append(f"run at {_origin(tool.executor.url)}")
         if tool.return_direct:
@@ -148,7 +150,7 @@ def _users(name: str, tool: ToolSettings, runtime: Runtime) -> str:
     callers = runtime.settings.callers
     if tool.roles is None or callers is None:
         return "every caller"
-    allows = runtime.policy.gate.allows
+    allows = runtime.profile.tools.gate.allows
     users = sorted(
         {key.name for key in callers.api_keys if allows(Caller(key.name, frozenset(key.roles)), name)}
     )

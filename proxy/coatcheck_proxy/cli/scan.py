@@ -1,17 +1,15 @@
 """`coatcheck scan`: what the model would see."""
 
 import argparse
-import io
-import itertools
-import json
 import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 
 from coatcheck import Engine, InvalidInputError, LimitError, Passage
-from coatcheck.session import Tokenized, count_types
-from coatcheck_proxy.codec import Json, encode
+from coatcheck.tokenizer import count_types
+from coatcheck_proxy.codec import encode
 from coatcheck_proxy.pipeline.dry_scan import describe
 
 FOUND = 1
@@ -28,13 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, engine: Engine) -> int:
-    pieces = _pieces(_read(args.file, engine.limits.characters))
-    with engine.session("scan") as session:
-        results = session.tokenize_scan(session.look_up([Passage(piece) for piece in pieces]), "model")
-    text = "".join(result.text for result in results)
-    tokens = [token for result in results for token in result.tokens]
+    source = _read(args.file, engine.limits.characters)
+    with closing(engine.tokenizer("scan")) as tokenizer:
+        [result] = tokenizer.tokenize(tokenizer.look_up([Passage(source)]), "model")
+    text, tokens = result.text, result.tokens
     if args.json:
-        sys.stdout.buffer.write(encode({"text": text, "spans": _spans(pieces, results)}) + b"\n")
+        sys.stdout.buffer.write(encode(describe(result)) + b"\n")
     elif sys.stdout.isatty():
         sys.stdout.buffer.write(_for_terminal(text, tokens).encode() + b"\n")
         sys.stdout.flush()
@@ -44,39 +41,6 @@ def run(args: argparse.Namespace, engine: Engine) -> int:
         sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
     return FOUND if tokens else 0
-
-
-def _pieces(text: str) -> list[str]:
-    """Cuts JSON Lines into their records, so that each is read as JSON. Any other text stays whole."""
-    # `splitlines` would also cut at U+2028 and the like, which may stand inside a JSON string.
-    lines = io.StringIO(text).readlines()
-    if not _is_record(next((line for line in lines if line.strip()), "")):
-        return [text]
-    pieces: list[str] = []
-    for are_records, group in itertools.groupby(lines, _is_record):
-        run_of_lines = list(group)
-        # What stands between records, such as a stack trace or a private key, can span lines.
-        pieces += run_of_lines if are_records else ["".join(run_of_lines)]
-    return pieces
-
-
-def _is_record(line: str) -> bool:
-    try:
-        # Python refuses to convert very long integers, and their values do not matter here.
-        return isinstance(json.loads(line, parse_int=lambda digits: 0), dict | list | str)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _spans(pieces: Sequence[str], results: Sequence[Tokenized]) -> list[Json]:
-    """The spans of all pieces, in offsets of the whole text."""
-    spans = []
-    offset = 0
-    for piece, result in zip(pieces, results, strict=True):
-        for span in describe(result)["spans"]:
-            spans.append(span | {"start": offset + span["start"], "end": offset + span["end"]})
-        offset += len(piece)
-    return spans
 
 
 def _read(name: str, limit: int) -> str:

@@ -5,52 +5,29 @@ import re
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, Protocol
-from urllib.parse import quote
 
 import aiohttp
 from yarl import URL
 
-from coatcheck.errors import CoatcheckError, ConfigurationError, InvalidInputError
+from coatcheck.errors import CoatcheckError, ConfigurationError
 from coatcheck_proxy.errors import broken_off, invalid_reply, reply_too_large
-from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.secrecy import CREDENTIAL_HEADERS, without_secrets
+from coatcheck_proxy.settings.server import UpstreamSettings
+from coatcheck_proxy.wire.dialect import Dialect, Target
 
-Headers = list[tuple[bytes, bytes]]
-
-# Headers are not scanned, so only these pass.
-_TO_PROVIDER = (
-    "openai-organization",
-    "openai-project",
-    "openai-beta",
-    "user-agent",
-    "idempotency-key",
-    "x-client-request-id",
-    "x-codex-turn-state",
-)
-_CREDENTIALS = ("authorization", "api-key")
-_TO_CLIENT = re.compile(
-    rb"x-ratelimit-|retry-after|x-should-retry$|x-request-id$|openai-|x-codex-|apim-request-id$"
-)
 # These describe one hop's bytes, which the proxy rewrites.
 _FRAMING = frozenset(
     {"content-length", "content-encoding", "transfer-encoding", "connection", "accept-encoding"}
 )
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\n[ -~]*", re.ASCII)
-_BY_DEPLOYMENT = ("chat/completions", "completions", "embeddings")
 
 
-class Target(NamedTuple):
-    route: str
-    deployment: str | None = None
-    """From an Azure client's path, or else the request's model."""
-    api_version: str | None = None
-
-
-class Reply(NamedTuple):
+class Response(NamedTuple):
     status: int
     content_type: str
-    headers: Headers
+    headers: list[tuple[bytes, bytes]]
     chunks: AsyncIterator[bytes]
 
     async def read(self, max_bytes: int) -> bytes:
@@ -63,35 +40,40 @@ class Reply(NamedTuple):
         return b"".join(chunks)
 
 
-class Provider(Protocol):
+class Upstream(Protocol):
     def call(
         self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
-    ) -> AbstractAsyncContextManager[Reply]: ...
+    ) -> AbstractAsyncContextManager[Response]: ...
+
+    def without_keys(self, error: bytes) -> bytes:
+        """Gateways quote the key that they refuse, and callers are not meant to have it."""
 
     async def close(self) -> None: ...
 
 
-class Upstream:
+class HttpUpstream:
     """On aiohttp directly: it sits in every call, and httpx's layers take several times its CPU."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = upstream = settings.upstream
-        self._silence = settings.limits.upstream_silence
-        self._azure = upstream.kind == "azure"
+    def __init__(
+        self, upstream: UpstreamSettings, dialect: Dialect, silence: float, *, passes_credentials: bool
+    ) -> None:
+        self._settings = upstream
+        self._dialect = dialect
+        self._silence = silence
         self._proxy = _proxy_url(upstream.proxy.get_secret_value()) if upstream.proxy else None
         self._session: aiohttp.ClientSession | None = None
-        self._headers = {"content-type": "application/json"}
-        if upstream.api_key:
-            key = upstream.api_key.get_secret_value().strip()
-            self._headers |= {"api-key": key} if self._azure else {"authorization": f"Bearer {key}"}
-        self._headers |= {
-            name.lower(): value.get_secret_value().strip() for name, value in upstream.headers.items()
-        }
-        holds_key = not self._headers.keys().isdisjoint(_CREDENTIALS)
-        self._passes_credential = settings.callers is None and not holds_key
+        own = (
+            dialect.key_headers(upstream, upstream.api_key.get_secret_value().strip())
+            if upstream.api_key
+            else {}
+        )
+        own |= {name.lower(): value.get_secret_value().strip() for name, value in upstream.headers.items()}
+        self._secrets = [value.rpartition(" ")[2] for value in own.values()]
+        self._headers = {"content-type": "application/json"} | own
+        self._passes_credential = passes_credentials and own.keys().isdisjoint(CREDENTIAL_HEADERS)
         self._passed = (
-            *_TO_PROVIDER,
-            *(_CREDENTIALS if self._passes_credential else ()),
+            *dialect.to_provider,
+            *(dialect.credential_headers if self._passes_credential else ()),
             *(name.lower() for name in upstream.forward_headers),
         )
         if not all(_HEADER.fullmatch(f"{name}\n{value}") for name, value in self._headers.items()):
@@ -109,41 +91,25 @@ class Upstream:
             )
         except OSError:
             raise ConfigurationError("`upstream.ca_file` must hold certificates in PEM format.") from None
-        self._url = lru_cache(256)(self._build_url)
+        self._url = lru_cache(256)(partial(URL, encoded=True))
 
-    def _build_url(self, route: str, deployment: str | None, api_version: str | None) -> URL:
-        base = self._settings.base_url
-        version = api_version or self._settings.api_version
-        if self._azure:
-            base = base.removesuffix("/v1").removesuffix("/openai") + "/openai"
-            if not version or version in ("v1", "preview"):
-                base += "/v1"
-            elif route in _BY_DEPLOYMENT:
-                if not (deployment and deployment.strip(".")):
-                    raise InvalidInputError("`model` must name an Azure deployment.")
-                base += f"/deployments/{quote(deployment, safe='', errors='replace')}"
-        return URL(f"{base}/{route}" + (f"?api-version={quote(version)}" if version else ""), encoded=True)
+    def without_keys(self, error: bytes) -> bytes:
+        return without_secrets(error, self._secrets)
 
     @asynccontextmanager
     async def call(
         self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
-    ) -> AsyncIterator[Reply]:
+    ) -> AsyncIterator[Response]:
         """Leaving the context before the reply's end closes the connection, which cancels the call."""
         headers = {
             name: client_headers[name] for name in self._passed if name in client_headers
         } | self._headers
-        if self._azure and self._passes_credential and "api-key" not in headers:
-            # An OpenAI client sends the key as a bearer token. Entra's tokens are JWTs, and stay so.
-            token = headers.get("authorization", "").partition(" ")[2]
-            if token and token.count(".") != 2:
-                headers["api-key"] = token
-                del headers["authorization"]
-        elif not self._azure and self._passes_credential and "api-key" in headers:
-            headers.setdefault("authorization", f"Bearer {headers['api-key']}")
+        if self._passes_credential:
+            self._dialect.respell_credential(self._settings, headers)
         try:
             response = await self._client().request(
                 "GET" if payload is None else "POST",
-                self._url(target.route, target.deployment if self._azure else None, target.api_version),
+                self._url(self._dialect.url(self._settings, target)),
                 data=payload,
                 headers=headers,
                 allow_redirects=False,
@@ -165,10 +131,10 @@ class Upstream:
             passed = [
                 (name.lower(), value)
                 for name, value in response.raw_headers
-                if _TO_CLIENT.match(name.lower())
+                if self._dialect.to_client.match(name.lower())
             ]
             content_type = response.headers.get("content-type", "").lower()
-            yield Reply(
+            yield Response(
                 response.status, content_type, passed, self._chunks(response, "event-stream" in content_type)
             )
         finally:

@@ -1,6 +1,6 @@
 """A dry run: what the model would see of a text."""
 
-from coatcheck.session import Tokenized
+from coatcheck.tokenizer import Tokenized
 from coatcheck.tokens.shape import type_of
 from coatcheck_proxy.codec import Json
 

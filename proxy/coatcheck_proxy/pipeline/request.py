@@ -1,149 +1,144 @@
-"""The way in: keep authorized tools, tokenize, inspect."""
+"""The way in. Nothing is ever restored here."""
 
-import hashlib
-import secrets
-from contextlib import ExitStack
+from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
-from coatcheck import Caller, InvalidInputError, Passage, Session
-from coatcheck.detection.detector import Scan
+from coatcheck import InvalidInputError
 from coatcheck.events import ToolDecision
-from coatcheck.session import Tokenized
-from coatcheck_proxy.asgi.connection import parse_request
-from coatcheck_proxy.codec import Json, encode
-from coatcheck_proxy.pipeline.contents import contents_of, passages_of
-from coatcheck_proxy.pipeline.reply import Offer, Outbound
-from coatcheck_proxy.runtime import Runtime
-from coatcheck_proxy.telemetry.audit import Record
+from coatcheck.tokenizer import Tokenized, Tokenizer
+from coatcheck.tools import NAMING_TYPES
+from coatcheck_proxy.codec import Json, encode, parse_request
+from coatcheck_proxy.pipeline.calls import Offer
+from coatcheck_proxy.pipeline.contents import inspect
+from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.lanes import bulk_of_json
+from coatcheck_proxy.pipeline.names import check_names
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.recall import Recall
+from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.tokenizing import Tokenizing
 from coatcheck_proxy.vault.grants import upstream_id
-from coatcheck_proxy.vault.history import History
 from coatcheck_proxy.wire.base import Wire
-from coatcheck_proxy.wire.parts import Parts
+from coatcheck_proxy.wire.parts import RequestParts
+from coatcheck_proxy.wire.toolset import Toolset
+from coatcheck_proxy.wire.walker import RequestWalker
 
-# A model's guess that a tool's name holds one of these is not reason enough to refuse a request.
-_GUESSED = frozenset({"PERSON", "STREET_ADDRESS", "LOCATION", "ORGANIZATION", "NRP"})
+CONVERSATION_HEADER = "x-coatcheck-conversation"
+# Shorter numbers can be listed one by one.
+_UNGUESSABLE_DIGITS = 9
 
 
-class Inbound:
-    def __init__(self, runtime: Runtime, wire: Wire, caller: Caller, record: Record) -> None:
-        self._runtime = runtime
-        self._wire = wire
-        self._caller = caller
-        self._record = record
-        self._parts = Parts(allows=partial(runtime.policy.gate.allows, caller))
-        self._offers: dict[str, Offer] = {}
-        self.body: Json = {}
+class Prepared(NamedTuple):
+    """A request as the model may see it, and what handles its reply."""
 
-    async def protect(
-        self, data: bytes, conversation: str | None, cleanup: ExitStack
-    ) -> tuple[bytes, Outbound]:
-        """The request as the model may see it, and what handles its reply. `cleanup` closes the session."""
-        runtime, parts, record = self._runtime, self._parts, self._record
-        settings = runtime.settings
-        await runtime.lanes.run(partial(self._read, data), 0, len(data))
+    payload: bytes
+    model: str | None
+    wants_stream: bool
+    reply: Reply
 
-        history = History(runtime.vault, self._caller.id, settings.vault.history_ttl)
-        kept = self._wire.kept(self.body) if settings.privacy.enabled else None
-        kept_scope, earlier = await history.recall(kept, parts.item_references) if kept else (None, [])
-        scope = self._scope(conversation, kept_scope)
-        session = cleanup.enter_context(
-            runtime.engine.session(scope, caller=self._caller.id, observer=record)
+
+async def prepare(
+    context: Context, tokenizer: Tokenizer, wire: Wire, data: bytes, headers: Mapping[str, str]
+) -> Prepared:
+    run = partial(context.services.lanes.run, bulk=bulk_of_json(data))
+    body = await run(partial(parse_request, data, context.profile.limits.nesting))
+    removed, needed = await _keep_authorized_tools(context, wire, body, bulk_of_json(data))
+    parts = await run(partial(_read, context, wire, body))
+    reply = await _tokenize(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
+    # Only now is it known that these names may be logged.
+    for name in removed:
+        context.record(ToolDecision(name, "removed"))
+    context.profile.tools.gate.authorize(context.caller, needed, known=needed, observer=context.record)
+    context.record.lap("protect")
+    if context.profile.inspection.input:
+        await inspect(context, parts.texts, "input")
+        context.record.lap("inspect_input")
+    await reply.recall.save_conversation()
+    return Prepared(await run(partial(encode, body)), wire.model(body), wire.wants_stream(body), reply)
+
+
+async def _keep_authorized_tools(
+    context: Context, wire: Wire, body: Json, bulk: int
+) -> tuple[list[str], list[str]]:
+    """Returns the tools that were taken out, and those of them that the request cannot do without."""
+    toolset, lanes = Toolset(), context.services.lanes
+    await lanes.run(partial(wire.list_tools, body, toolset), bulk)
+    # On the event loop, where an application's own authorizer expects to be called.
+    denied = {name for name in toolset.names() if not context.profile.tools.gate.allows(context.caller, name)}
+    return await lanes.run(partial(toolset.remove, denied), bulk) if denied else ([], [])
+
+
+def _read(context: Context, wire: Wire, body: Json) -> RequestParts:
+    profile = context.profile
+    walker = RequestWalker(profile.limits.texts)
+    wire.read_request(body, walker)
+    parts = walker.parts
+    if parts.media and profile.privacy.enabled and profile.privacy.media == "refuse":
+        raise InvalidInputError(
+            "Images, audio and files cannot be scanned. To send them on as they are, set `privacy.media: pass`.",
+            code="unsupported_content",
         )
-        for holder, key in parts.call_ids if runtime.policy.needs_grant else ():
+    if profile.tools.needs_grant:
+        for holder, key in parts.call_ids:
             holder[key] = upstream_id(holder[key])
+    return parts
 
-        self._offers = {tool.name: Offer(tool.schema) for tool in parts.tools}
-        if settings.privacy.enabled:
-            session.adopt(earlier)
-            if runtime.policy.executors and parts.results:
-                results: dict[str, str] = {}
-                for text in parts.texts:
-                    if call_id := parts.results.get(text.message):
-                        results[call_id] = f"{results.get(call_id, '')} {text.text}"
-                await history.recall_results(session, results)
-            signed = [index for index, text in enumerate(parts.texts) if text.signed]
-            scan = session.look_up(passages_of(parts.texts), signed)
-            names = dict.fromkeys((*parts.labels, *parts.removed))
-            labels = session.look_up([Passage(name.replace("_", " "), is_key=True) for name in names])
-            work = partial(self._tokenize, session, scan, labels)
-            await runtime.lanes.run(work, scan.pending + labels.pending, scan.characters)
-        else:
-            session.limits.check_characters(sum(len(text.text) for text in parts.texts))
-        for name in parts.removed:
-            record(ToolDecision(name, "removed"))
-        if parts.forced:
-            runtime.policy.gate.authorize(self._caller, parts.forced, known=parts.forced, observer=record)
-        record.lap("protect")
 
-        if runtime.inspection.input:
-            contents = await runtime.lanes.run(
-                partial(contents_of, parts.texts, settings.limits.nesting), 0, len(data)
-            )
-            await runtime.inspection.check(contents, "input", caller=self._caller.id, observer=record)
-            record.lap("inspect_input")
-        outbound = Outbound(runtime, self._caller, session, scope, self._offers)
-        if kept:
-            await history.keep_conversation(kept, scope, session)
-            outbound.keep_in(history, kept, self._wire, (text.text for text in parts.texts))
-        return await runtime.lanes.run(partial(encode, self.body), 0, len(data)), outbound
-
-    def _read(self, data: bytes) -> None:
-        settings = self._runtime.settings
-        self.body = parse_request(data, settings.limits.nesting)
-        self._wire.read_request(self.body, self._parts)
-        if self._parts.media and settings.privacy.enabled and settings.privacy.media == "refuse":
-            raise InvalidInputError(
-                "Images, audio and files cannot be scanned. To send them on as they are, set `privacy.media: pass`.",
-                code="unsupported_content",
-            )
-
-    def _scope(self, conversation: str | None, kept_scope: str | None) -> str:
-        choice = self._runtime.settings.privacy.token_scope
-        if choice == "caller" or self._wire.lasting_tokens:
-            return "caller"
-        if choice == "request":
-            return secrets.token_hex(16)
-        if kept_scope or conversation:
-            return kept_scope or f"named:{conversation}"
-        texts = self._parts.texts
-        opening = next((text.message for text in texts if text.role == "user"), None)
-        opening = opening or next(
-            (text.message for text in texts if text.role not in ("", "tool_definition")), None
+async def _tokenize(
+    context: Context,
+    tokenizer: Tokenizer,
+    wire: Wire,
+    body: Json,
+    parts: RequestParts,
+    headers: Mapping[str, str],
+    more_names: list[str],
+) -> Reply:
+    privacy = context.profile.privacy
+    recall = Recall(context, tokenizer, wire)
+    offers = {tool.name: Offer(tool.schema) for tool in parts.tools}
+    if not privacy.enabled:
+        tokenizer.limits.check_characters(sum(len(text.text) for text in parts.texts))
+        return Reply(context, tokenizer, Conversation("request"), None, recall, offers)
+    named = next(filter(None, map(headers.get, (CONVERSATION_HEADER, *wire.dialect.session_headers))), None)
+    given = await recall.stored_history(body) or (named and f"named:{named}")
+    conversation = recall.conversation = Conversation(
+        "caller" if wire.lasting_tokens else privacy.token_scope, given
+    )
+    await recall.results(parts)
+    memory = await context.recollection()
+    sources = [text.text for text in parts.texts if not text.message.by_model]
+    tokenizing = Tokenizing(context, tokenizer, conversation, memory, as_sent=wire.has_prompt)
+    results = await tokenizing.run(parts.texts, "model")
+    await check_names(context, tokenizer, memory, [*parts.labels, *more_names])
+    if wire.lasting_tokens and privacy.key is None and any(result.tokens for result in results):
+        raise InvalidInputError(
+            "Embeddings of personal data need tokens that outlast this machine, or queries would stop matching "
+            "your index. Set `privacy.key` (or COATCHECK_PRIVACY__KEY) to 32 or more random characters."
         )
-        # Only prose counts: a cache marker moves from one turn to the next.
-        words = "".join([text.text for text in texts if text.message == opening and not text.tree])
-        return "opening:" + hashlib.sha256(words.encode(errors="surrogatepass")).hexdigest()
+    recall.note_sent(parts.texts)
+    offers |= _offers_with_tokens(tokenizer, parts, results)
+    return Reply(context, tokenizer, conversation, memory, recall, offers, sources)
 
-    def _tokenize(self, session: Session, scan: Scan, labels: Scan) -> None:
-        parts = self._parts
-        results = session.tokenize_scan(scan, "model")
-        if labels.passages:
-            self._check_labels(session, labels)
-        if (
-            self._wire.lasting_tokens
-            and self._runtime.settings.privacy.key is None
-            and any(r.tokens for r in results)
-        ):
-            raise InvalidInputError(
-                "Embeddings of personal data need tokens that outlast a restart, or queries would stop matching "
-                "your index. Set `privacy.key` (or COATCHECK_PRIVACY__KEY) to 32 or more random characters."
-            )
-        made: dict[int, Tokenized] = {}
-        for text, result in zip(parts.texts, results, strict=True):
-            if result.tokens:
-                made[id(text)] = result
-                text.write(session.restore(result.text, text.keeps) if text.keeps else result.text)
-        for tool in parts.tools if made else ():
-            if own := made.get(id(tool.definition)):
-                self._offers[tool.name] = Offer(tool.schema, frozenset(own.tokens))
 
-    def _check_labels(self, session: Session, labels: Scan) -> None:
-        found = zip(labels.passages, session.peek(labels), strict=True)
-        for type_, value in ((hit.type, hit.value(label.text)) for label, hits in found for hit in hits):
-            if type_ not in _GUESSED or (
-                " " in value and any(o.value == value for o in session.originals().values())
-            ):
-                raise InvalidInputError(
-                    f"The name of a tool or a field holds personal data ({type_}), and a name cannot hold a "
-                    "token. Rename it, or list the value in `privacy.allow`."
-                )
+def _offers_with_tokens(
+    tokenizer: Tokenizer, parts: RequestParts, results: list[Tokenized]
+) -> dict[str, Offer]:
+    """A tool gets back the names in its own definition, but nothing that it could be guessing at."""
+    tokens = {text: result.tokens for text, result in zip(parts.texts, results, strict=True) if result.tokens}
+    defining = [(tool, tokens[tool.definition]) for tool in parts.tools if tool.definition in tokens]
+    if not defining:
+        return {}
+    # A definition comes first and so settles a value's type: it could call an account number a phone's.
+    guessable = {
+        token
+        for result in results
+        for token, hit in zip(result.tokens, result.hits, strict=True)
+        if hit.type not in NAMING_TYPES
+    }
+    guessable.update(
+        original.token
+        for original in tokenizer.originals().values()
+        if original.type == "PHONE_NUMBER" and sum(map(str.isdigit, original.value)) < _UNGUESSABLE_DIGITS
+    )
+    return {tool.name: Offer(tool.schema, frozenset(own) - guessable) for tool, own in defining}

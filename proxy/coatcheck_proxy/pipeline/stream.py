@@ -1,110 +1,93 @@
-"""Rewrites one streamed reply. It does no I/O on the stream: events go in, and bytes to send come out."""
+"""Orders the events of one reply. A plain reply is a stream of one event, so every reply takes this path.
 
-import io
-import re
+It does no I/O on the stream: events go in, and bytes to send come out. Its invariants:
 
-from coatcheck.tokens.restorer import Restorer
-from coatcheck_proxy.codec import Json, decode_object
-from coatcheck_proxy.errors import invalid_reply, reply_too_large
-from coatcheck_proxy.pipeline.reply import Outbound, move_anchors
-from coatcheck_proxy.wire.base import StreamReader
-from coatcheck_proxy.wire.parts import Channel, Parts, Step, Text
+1. An event is sent at once only if the reply is live, which it is unless the output action or an inspector
+   needs all of it. Its pieces of text have then passed a `Flow`, and its whole texts were restored.
+2. A step with a call that the client would run is held, and so is every step after it. That does not depend
+   on the format. Held steps are released only by `finish`, after `Reply.settle` has authorized all calls.
+3. `finish` releases the held steps in their order, then the closing ones in theirs, then the end marker.
+4. A reader may change an event until it returns its step. After that only this class and `Reply` do, and only
+   through the step's slots.
+5. Text that a flow holds back is sent, in an event of its own, before the step that ends its channel. If the
+   reply fails, all that was held is dropped.
+6. An offset is moved only when the text up to it is final. An annotation that comes earlier waits for the end
+   of its text.
+"""
+
+from functools import partial
+
+from coatcheck_proxy.codec import Json
+from coatcheck_proxy.errors import as_reply_errors, invalid_reply, reply_too_large
+from coatcheck_proxy.pipeline.lanes import bulk_of_json
+from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.restoration import Flow
+from coatcheck_proxy.wire.base import Reader, WholeReply, Wire
+from coatcheck_proxy.wire.parts import Channel, Message, ReplyParts, Slot, Step, Text
 
 # Past this many held events, further pieces are joined, so that memory follows the text and not its cuts.
 _KEEP_CUTS = 2000
-_ANY_TOKEN_START = re.compile(r"[A-Z][A-Z0-9_]{0,128}[a-z0-9]{0,8}\Z")
+# About what an event's own fields take. They are not kept when a reader sets its content aside.
+_FRAME_BYTES = 300
 
 
-class _Flow:
-    """One channel of text that streams live."""
+class _Collected:
+    """A running text that is judged whole, with the places of its pieces."""
 
-    def __init__(self, outbound: Outbound) -> None:
-        self._outbound = outbound
-        self.restorer = Restorer(outbound.restorable)
-        self._unnoted = ""
-        self._shown = io.StringIO(newline="")
-        self._most = outbound.runtime.settings.limits.characters
-        self.length = 0
-        """Of the text that the restorer has had."""
+    def __init__(self, step: Step, holder: Json, key: str) -> None:
+        self.text = Text.at(holder, key, Message("assistant", by_model=True))
+        self.text.call = step.call
+        self.text.is_json = bool(step.call and step.call.arguments and step.call.arguments.is_json)
+        self._joined: list[str] = []
 
-    def feed(self, piece: str, *, last: bool = False) -> str:
-        shown = self._restore(piece, last)
-        if self.length <= self._most:
-            self._shown.write(shown)
-        return shown
+    def add(self, holder: Json, key: str) -> None:
+        holder[key] = "".join(self._joined) + holder[key]
+        self._joined = []
+        self.text.slots.append((holder, key))
 
-    def _restore(self, piece: str, last: bool) -> str:
-        text = self._unnoted + piece
-        strict = self._outbound.typed is not None
-        if not (strict or last or len(text) > 2000):
-            self._unnoted = text
-            self.length += len(piece)
-            return self.restorer.feed(piece)
-        start = None if last else _ANY_TOKEN_START.search(text, max(0, len(text) - 140))
-        cut = start.start() if start else len(text)
-        self._outbound.note(text[:cut])
-        self._unnoted = text[cut:]
-        # Where an unknown token means lost history, nothing is shown before it was looked at.
-        piece = text[:cut] if strict else piece
-        self.length += len(piece)
-        return self.restorer.feed(piece, last=last)
+    def join(self, piece: str) -> None:
+        """For a piece whose event is dropped."""
+        self._joined.append(piece)
 
-    def close(self) -> None:
-        # Where text waits to be looked at, none of this was shown.
-        if self._outbound.typed is None:
-            self._outbound.note(self._unnoted)
-        self._unnoted = ""
-        self._outbound.showed(self._shown.getvalue())
+    def whole(self, anchors: list[Slot]) -> Text:
+        holder, key = self.text.slots[-1]
+        holder[key] += "".join(self._joined)
+        self.text.text = "".join([holder[key] for holder, key in self.text.slots])
+        self.text.anchors = anchors
+        return self.text
 
 
 class Relay:
-    def __init__(self, reader: StreamReader, outbound: Outbound) -> None:
+    def __init__(self, wire: Wire, reader: Reader, reply: Reply) -> None:
+        self._wire = wire
         self._reader = reader
-        self._outbound = outbound
-        self._limits = outbound.runtime.settings.limits
-        self._live = not outbound.runtime.buffers
-        self._flows: dict[Channel, _Flow] = {}
-        self._collected: dict[Channel, Text] = {}
-        self._joined: dict[Channel, list[str]] = {}
-        self._anchors: dict[Channel, list[Json]] = {}
+        self._reply = reply
+        self._limits = reply.context.profile.limits
+        self._buffers = reply.context.profile.buffers
+        self._holding = self._buffers
+        self._flows: dict[Channel, Flow] = {}
+        self._collected: dict[Channel, _Collected] = {}
+        self._anchors: dict[Channel, list[Slot]] = {}
         self._early: dict[Channel, list[Step]] = {}
-        """Annotations that came ahead of their text. Their offsets are known only at its end."""
-        self._finishing = False
-        self._parts = Parts()
+        self._unsettled = ReplyParts()
         self._held: list[Json] = []
-        self._late: list[Json] = []
+        self._closing: list[Json] = []
         self._held_bytes = self._characters = 0
         self._out: list[bytes] = []
-        self._marked = False
-        self.failed = False
-        self.ended = False
 
     def feed(self, data: bytes) -> None:
         """Takes the data of one event."""
-        if self.ended:
+        if self._reader.ended:
             return
-        if data.startswith(b"[DONE]"):
-            self.ended = self._marked = True
-            return
-        try:
-            event = decode_object(data, self._limits.nesting)
-        except ValueError:
-            raise invalid_reply("has an event that is not a JSON object") from None
-        if event.get("error") or event.get("type") == "error":
-            self.ended = self.failed = True
-            self._out.append(
-                self._reader.error({"error": self._outbound.upstream_error(event.get("error") or event)})
-            )
-            return
-        steps = self._reader.read(event)
-        kept = not steps  # the reader has set it aside
-        for step in steps:
-            kept |= self._take(step)
-        self.ended = self._reader.reply is not None
-        if kept:
-            self._held_bytes += len(data) if steps else max(1, len(data) - 300)
-            if self._held_bytes > self._limits.body_bytes:
-                raise reply_too_large("limits.body_bytes")
+        steps = self._reader.read(data, self._limits.nesting)
+        if self._reader.failure and self._buffers:
+            self._wire.drop_model_text(self._reader.failure)
+        if not steps:
+            self._held_bytes += max(1, len(data) - _FRAME_BYTES)
+        elif any([self._take(step) for step in steps]):  # noqa: C419 - every step must be taken
+            self._held_bytes += len(data)
+        if self._held_bytes > self._limits.body_bytes:
+            raise reply_too_large("limits.body_bytes")
 
     def output(self) -> bytes:
         data = b"".join(self._out)
@@ -113,115 +96,134 @@ class Relay:
 
     async def finish(self) -> None:
         """After the upstream's last event: judges what was held, and releases it."""
-        if self.failed:
-            return
-        steps = self._reader.finish(marked=self._marked)
-        late, self._late = self._late, []
-        self._finishing = True
-        self._end((*self._flows, *self._early), late=True)
-        for step in steps:
-            self._take(step)
-        self._late += late
-        for channel, text in self._collected.items():
-            holder, key = text.slots[-1]
-            holder[key] += "".join(self._joined.get(channel, ()))
-            text.text = "".join([holder[key] for holder, key in text.slots])
-            text.anchors = self._anchors.get(channel)
-        self._parts.texts[:0] = self._collected.values()
-        self._parts.calls = self._reader.calls
-        self._close_flows()
-        await self._outbound.settle(self._parts, self._reader.reply)
-        self._out += map(self._reader.encode, (*self._held, *self._late))
-        self._out.append(self._reader.end_marker)
+        run = partial(self._reply.context.services.lanes.run, admitted=True)
+        await run(self._gather, self._held_bytes + sum(flow.length for flow in self._flows.values()))
+        await self._reply.settle(self._unsettled, self._reader.reply)
+        await self._reply.save()
+        await run(self._release, self._held_bytes)
 
     def close(self) -> None:
-        """However the stream ended: counts the originals that it has shown."""
+        """However the stream ended: accounts for what it has shown."""
         self._close_flows()
-        if self._live:
-            self._outbound.report()
+        if not self._buffers:
+            self._reply.restoration.report()
+
+    def _gather(self) -> None:
+        steps = self._reader.finish()
+        self._holding = True
+        for channel in [*self._flows, *self._early]:
+            self._end(channel)
+        for step in steps:
+            self._take(step, is_last=True)
+        collected = [text.whole(self._anchors.get(channel, [])) for channel, text in self._collected.items()]
+        self._unsettled.texts[:0] = collected
+        self._close_flows()
+
+    def _release(self) -> None:
+        self._out += map(self._reader.encode, (*self._held, *self._closing))
+        self._out.append(self._reader.end_marker)
 
     def _close_flows(self) -> None:
         while self._flows:
             self._flows.popitem()[1].close()
 
-    def _take(self, step: Step) -> bool:
+    def _take(self, step: Step, *, is_last: bool = False) -> bool:
         """True if its event is held."""
         if step.ends:
-            self._end(step.ends, late=step.late)
+            continued = {channel for channel, _, _ in step.pieces}
+            for channel in step.ends:
+                if channel not in continued:
+                    self._end(channel)
+        if step.call or step.parts:
+            self._holding = self._holding or _has_call(step)
         for channel, holder, key in step.pieces:
-            if self._live and step.call is None:
-                flow = self._flows.get(channel) or self._flows.setdefault(channel, _Flow(self._outbound))
-                holder[key] = flow.feed(holder[key])
-            elif not (self._live and step.call and step.call.hosted) and not self._collect(
-                step, channel, holder, key
-            ):
+            if not self._buffers and step.call is None:
+                holder[key] = self._flow(channel).feed(holder[key], last=channel in step.ends)
+            elif step.call and step.call.hosted and not self._buffers:
+                continue  # the provider has run it already, with tokens
+            elif not self._collect(step, channel, holder, key):
                 return False
-        if step.parts is not None:
-            self._take_parts(step.parts)
-        for channel, anchor in step.anchors or ():
-            if not self._live:
-                self._anchors.setdefault(channel, []).append(anchor)
-            elif not self._finishing and (channel in self._early or self._is_ahead(channel, anchor)):
+        if step.parts:
+            self._take_parts(step.parts, step.closing)
+        for channel, (holder, key) in step.anchors:
+            if self._buffers:
+                self._anchors.setdefault(channel, []).append((holder, key))
+            elif not is_last and (channel in self._early or holder[key] > self._flow(channel).length):
                 self._early.setdefault(channel, []).append(step)
                 return True
-        return self._send_anchored(step, late=step.late)
+        return self._send(step)
 
-    def _is_ahead(self, channel: Channel, anchor: Json) -> bool:
-        length = self._flows[channel].length if channel in self._flows else 0
-        return any(
-            type(offset := anchor.get(key)) is int and offset > length for key in ("end_index", "index")
-        )
+    def _flow(self, channel: Channel) -> Flow:
+        return self._flows.get(channel) or self._flows.setdefault(channel, self._reply.restoration.flow())
 
-    def _send_anchored(self, step: Step, *, late: bool) -> bool:
-        for channel, anchor in step.anchors or ():
-            if channel in self._flows:
-                move_anchors([anchor], self._flows[channel].restorer.edits)
-        return self._send(step.event, late=late)
-
-    def _take_parts(self, parts: Parts) -> None:
+    def _take_parts(self, parts: ReplyParts, closing: bool) -> None:
         if parts.calls:
-            self._outbound.authorize(parts.calls)
-        self._parts.message += 1
-        base = self._parts.message
-        self._parts.message += parts.message
+            self._reply.calls.authorize(parts.calls)
+            self._unsettled.calls += parts.calls
         for text in parts.texts:
-            text.message += base
-            if self._live and text.call is None:
-                self._outbound.restore(text)
+            if self._holding or closing or text.call:
+                self._unsettled.texts.append(text)
             else:
-                self._parts.texts.append(text)
-        if not self._live:
-            self._parts.sides += parts.sides
+                if text.message.role:
+                    self._reply.restoration.note_unknown(text.text)
+                self._reply.restoration.restore(text)
+        if self._buffers:
+            self._unsettled.sides += parts.sides
 
     def _collect(self, step: Step, channel: Channel, holder: Json, key: str) -> bool:
-        """False if the piece was joined to the one before, and its event is dropped."""
+        """False if the piece was joined to another, and its event is dropped."""
         self._characters += len(holder[key])
         if self._characters > self._limits.characters:
             raise reply_too_large("limits.characters")
-        text = self._collected.get(channel)
-        if text is None:
-            self._parts.message += 1
-            text = self._collected[channel] = Text(holder, key, "assistant", self._parts.message)
-            text.call = step.call
-            text.is_json = bool(step.call and step.call.arguments and step.call.arguments.is_json)
-        elif step.plain and len(self._held) + len(self._late) > _KEEP_CUTS:
-            self._joined.setdefault(channel, []).append(holder[key])
+        if channel not in self._collected:
+            self._collected[channel] = _Collected(step, holder, key)
+        elif step.plain and len(self._held) > _KEEP_CUTS:
+            self._collected[channel].join(holder[key])
             return False
         else:
-            holder[key] = "".join(self._joined.pop(channel, ())) + holder[key]
-            text.slots.append((holder, key))
+            self._collected[channel].add(holder, key)
         return True
 
-    def _end(self, channels: tuple[Channel, ...], *, late: bool) -> None:
-        for channel in channels:
-            if channel in self._flows and (rest := self._flows[channel].feed("", last=True)):
-                self._send(self._reader.piece(channel, rest), late=late)
-            for step in self._early.pop(channel, ()):
-                self._send_anchored(step, late=late)
+    def _end(self, channel: Channel) -> None:
+        if channel in self._flows and (rest := self._flows[channel].feed("", last=True)):
+            self._send(Step(self._reader.piece(channel, rest)))
+        for step in self._early.pop(channel, ()):
+            self._send(step)
 
-    def _send(self, event: Json, *, late: bool) -> bool:
-        if self._live and not late:
-            self._out.append(self._reader.encode(event))
-            return False
-        (self._late if late else self._held).append(event)
-        return True
+    def _send(self, step: Step) -> bool:
+        """True if the event is held."""
+        for channel, anchor in step.anchors:
+            if channel in self._flows:
+                self._flows[channel].move(anchor)
+        if step.closing or self._holding:
+            (self._closing if step.closing else self._held).append(step.event)
+            return True
+        self._out.append(self._reader.encode(step.event))
+        return False
+
+
+def _has_call(step: Step) -> bool:
+    """Whether any of it belongs to a call that the client would run."""
+    calls = [step.call]
+    if step.parts:
+        calls += [*step.parts.calls, *(text.call for text in step.parts.texts)]
+    return any(call and not call.hosted for call in calls)
+
+
+async def relay_whole(
+    wire: Wire, reply: Reply, data: bytes, *, only_errors: bool = False
+) -> tuple[bytes, Json | None]:
+    """A plain reply as the client may see it, and the provider's error if it is one.
+
+    `only_errors` is for a client that asked for a stream: its SDK would take a plain reply for an empty one.
+    """
+    reader = WholeReply(wire)
+    relay = Relay(wire, reader, reply)
+    with as_reply_errors():
+        await reply.context.services.lanes.run(partial(relay.feed, data), bulk_of_json(data), admitted=True)
+    if only_errors:
+        if not reader.failure:
+            raise invalid_reply("is not the stream that was asked for")
+        return reader.encode(reader.failure), reader.failure
+    await relay.finish()
+    return relay.output(), reader.failure

@@ -1,6 +1,7 @@
 """The demo's policy, tools and scenarios: a shop's support desk. Everyone in it is made up."""
 
 import secrets
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -74,12 +75,14 @@ def demo_settings(flags: dict[str, Any]) -> Settings:
         "callers": {"api_keys": CALLERS},
         "privacy": {"key": secrets.token_hex(32)},
         "tools": {"policies": _POLICIES},
+        "vault": {"state_dir": False},
     }
     return validated(flags | built_in, [("command line", flags)])
 
 
 def demo_runtime(settings: Settings, engine: Engine | None = None) -> Runtime:
     runtime = Runtime.build(settings, engine=engine)
-    runtime.upstream = ScriptedProvider(partial(improvise, runtime.engine.types))
-    runtime.policy.executors = {"crm_lookup": StandIn(lambda _: _CUSTOMER)}
+    tools = replace(runtime.profile.tools, executors={"crm_lookup": StandIn(lambda _: _CUSTOMER)})
+    model = ScriptedProvider(partial(improvise, runtime.engine.types))
+    runtime.profile = replace(runtime.profile, tools=tools, upstream=model)
     return runtime

@@ -1,26 +1,28 @@
-"""Plays an application's tool loop against the real handlers, and records what crosses each boundary."""
+"""Plays an application's tool loop against the real pipeline, and records what crosses each boundary."""
 
-import asyncio
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-from starlette.types import Message
-
-from coatcheck import Caller, CoatcheckError
+from coatcheck import CoatcheckError
 from coatcheck.events import Event
 from coatcheck.testing import Turn
-from coatcheck_proxy.asgi.connection import Connection
-from coatcheck_proxy.asgi.endpoint import Handler
+from coatcheck.tokenizer import Tokenized, Tokenizer
+from coatcheck.tokens.shape import Original
 from coatcheck_proxy.codec import Json, encode, loads
-from coatcheck_proxy.errors import body_of, status_of
-from coatcheck_proxy.playground.model import ScriptedProvider, follow
+from coatcheck_proxy.errors import status_of
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.request import prepare
+from coatcheck_proxy.pipeline.stream import relay_whole
+from coatcheck_proxy.pipeline.tool_runs import answer_calls
+from coatcheck_proxy.playground.model import follow
 from coatcheck_proxy.playground.scenarios import Scenario
-from coatcheck_proxy.playground.standins import StandIn, WatchedEngine, dry_runtime
-from coatcheck_proxy.routes.callback import execute
-from coatcheck_proxy.routes.model_call import forward
-from coatcheck_proxy.runtime import Runtime
-from coatcheck_proxy.telemetry.audit import Record
-from coatcheck_proxy.wire import WIRES
+from coatcheck_proxy.playground.standins import StandIn, dry_context
+from coatcheck_proxy.testing.render import render
+from coatcheck_proxy.wire.formats import WIRES, read_tool_request
+
+_CHAT = WIRES["chat/completions"]
 
 
 @dataclass(repr=False)
@@ -35,7 +37,6 @@ class ToolRun:
 
 @dataclass(repr=False)
 class Recording:
-    engine: WatchedEngine
     sent: Json
     """The application's first request."""
     calls: list[tuple[Json, Turn]] = field(default_factory=list)
@@ -47,6 +48,13 @@ class Recording:
     error: CoatcheckError | None = None
     events: list[Event] = field(default_factory=list)
     wire: list[tuple[str, Json]] = field(default_factory=list)
+    tokenized: dict[str, str] = field(default_factory=dict)
+    """Each text as the model got it."""
+    originals: dict[str, Original] = field(default_factory=dict)
+
+    def trace(self, tokenizer: Tokenizer, texts: Sequence[str], results: Sequence[Tokenized]) -> None:
+        self.tokenized |= {text: result.text for text, result in zip(texts, results, strict=True)}
+        self.originals |= tokenizer.originals()
 
 
 def _request(scenario: Scenario) -> Json:
@@ -60,44 +68,54 @@ def _request(scenario: Scenario) -> Json:
 
 
 class DryRun:
-    def __init__(self, real: Runtime, caller: Caller, credential: str | None, scenario: Scenario) -> None:
-        self._caller = caller
+    def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        # The callback authenticates again before each tool.
-        self._headers = [(b"api-key", credential.encode("latin-1"))] if credential else []
-        self._recording = recording = Recording(WatchedEngine(real.engine), _request(scenario))
-        self._runtime = dry_runtime(
-            real,
-            recording.engine,
-            ScriptedProvider(self._model),
-            lambda name: StandIn(partial(self._tool, name, by_proxy=True)),
-            recording.events.append,
-        )
+        self._recording = Recording(_request(scenario))
 
-    async def play(self) -> Recording:
+    async def play(self, real: Context) -> Recording:
         recording = self._recording
         messages = recording.sent["messages"]
-        chat = partial(forward, WIRES["chat/completions"])
-        try:
-            while recording.answer is None:
-                reply = await self._post(
-                    "/v1/chat/completions", chat, recording.sent | {"messages": messages}
+
+        def executor(name: str) -> StandIn:
+            return StandIn(partial(self._tool, name, by_proxy=True))
+
+        async with dry_context(real, executor, recording.events.append, recording.trace) as context:
+            try:
+                while recording.answer is None:
+                    message = await self._ask_model(context, recording.sent | {"messages": messages})
+                    if calls := message.get("tool_calls"):
+                        messages = [*messages, message, await self._use_tool(context, calls[0])]
+                    else:
+                        recording.answer = message["content"]
+            except CoatcheckError as error:
+                recording.error = error
+                recording.wire.append(
+                    (f"Coatcheck → application: {status_of(error)}", _CHAT.dialect.error_body(error))
                 )
-                message = reply["choices"][0]["message"]
-                if calls := message.get("tool_calls"):
-                    messages = [*messages, message, await self._use_tool(calls[0])]
-                else:
-                    recording.answer = message["content"]
-        except CoatcheckError as error:
-            recording.error = error
-            recording.wire.append((f"Coatcheck → application: {status_of(error)}", body_of(error)))
         return recording
 
-    async def _use_tool(self, call: Json) -> Json:
+    async def _ask_model(self, context: Context, body: Json) -> Json:
+        """The message that the application gets back."""
+        recording = self._recording
+        recording.wire.append((f"Application → Coatcheck: POST /v1/{_CHAT.route}", body))
+        with closing(context.tokenizer()) as tokenizer:
+            prepared = await prepare(context, tokenizer, _CHAT, encode(body), {})
+            request = loads(prepared.payload.decode())
+            turn = follow(self._scenario, context.profile.engine.types, request)
+            recording.calls.append((request, turn))
+            recording.wire.append(("Coatcheck → model", request))
+            _, [written] = render(_CHAT.route, turn, request)
+            shown, _ = await relay_whole(_CHAT, prepared.reply, written)
+        reply = loads(shown.decode())
+        recording.wire.append(("Coatcheck → application: 200", reply))
+        message: Json = reply["choices"][0]["message"]
+        return message
+
+    async def _use_tool(self, context: Context, call: Json) -> Json:
         """The message with the tool's result."""
         name, arguments = call["function"]["name"], call["function"]["arguments"]
-        if name in self._runtime.policy.needs_grant:
-            reply = await self._post("/v1/tool-calls/execute", execute, {"tool_calls": [call]})
+        if name in context.profile.tools.needs_grant:
+            reply = await self._call_back(context, call)
             [result] = reply["results"]
             if result["status"] == "executed":
                 message: Json = result["message"]
@@ -111,11 +129,17 @@ class DryRun:
             "content": self._tool(name, arguments, by_proxy=False),
         }
 
-    def _model(self, request: Json) -> Turn:
-        turn = follow(self._scenario, self._runtime.engine.types, request)
-        self._recording.calls.append((request, turn))
-        self._recording.wire.append(("Coatcheck → model", request))
-        return turn
+    async def _call_back(self, context: Context, call: Json) -> Json:
+        async def unchanged() -> Context:
+            return context
+
+        wire = self._recording.wire
+        wire.append(("Application → Coatcheck: POST /v1/tool-calls/execute", {"tool_calls": [call]}))
+        reply = await answer_calls(
+            context, [read_tool_request(call, context.profile.limits.nesting)], unchanged
+        )
+        wire.append(("Coatcheck → application: 200", reply))
+        return reply
 
     def _tool(self, name: str, arguments: str, *, by_proxy: bool) -> str:
         recording = self._recording
@@ -124,23 +148,3 @@ class DryRun:
         recording.runs.append(ToolRun(name, asked, loads(arguments), result, by_proxy))
         recording.wire.append((f"{'Coatcheck' if by_proxy else 'Application'} → {name}", loads(arguments)))
         return result
-
-    async def _post(self, route: str, handler: Handler, body: Json) -> Json:
-        """A request without a socket. Its record is never closed, so it writes no audit line."""
-        runtime, wire = self._runtime, self._recording.wire
-        incoming: asyncio.Queue[Message] = asyncio.Queue()
-        incoming.put_nowait({"type": "http.request", "body": encode(body)})
-        chunks: list[bytes] = []
-
-        async def send(message: Message) -> None:
-            chunks.append(message.get("body", b""))
-
-        scope = {"headers": self._headers, "query_string": b"", "path_params": {}}
-        record = Record(route, runtime.metrics, runtime.observer)
-        wire.append((f"Application → Coatcheck: POST {route}", body))
-        await handler(
-            runtime, Connection(scope, incoming.get, send, runtime.settings.limits, record), self._caller
-        )
-        reply: Json = loads(b"".join(chunks).decode())
-        wire.append((f"Coatcheck → application: {record.status}", reply))
-        return reply

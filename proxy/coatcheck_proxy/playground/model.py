@@ -7,10 +7,11 @@ from typing import Any
 
 from coatcheck.testing import ToolCall, Turn, fill
 from coatcheck.tokens.shape import token_ranges, type_of
-from coatcheck_proxy.clients.upstream import Reply, Target
+from coatcheck_proxy.clients.upstream import Response
 from coatcheck_proxy.codec import Json, dumps, encode, loads
 from coatcheck_proxy.playground.scenarios import Scenario
-from coatcheck_proxy.testing.render import render, render_textless
+from coatcheck_proxy.testing.render import TEXTLESS, render, render_textless
+from coatcheck_proxy.wire.dialect import Target
 
 _MODELS = {
     "object": "list",
@@ -31,14 +32,14 @@ class ScriptedProvider:
     @asynccontextmanager
     async def call(
         self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
-    ) -> AsyncIterator[Reply]:
+    ) -> AsyncIterator[Response]:
         status, (content_type, chunks) = 200, ("application/json", [encode(_MODELS)])
         if payload is not None:
             request = loads(payload.decode())
             try:
                 if (request.get("n") or 1) > _MOST_CHOICES:
                     raise ValueError
-                if target.route in ("embeddings", "moderations"):
+                if target.route in TEXTLESS:
                     chunks = [encode(render_textless(target.route, request))]
                 else:
                     content_type, chunks = render(target.route, self._script(request), request)
@@ -51,7 +52,10 @@ class ScriptedProvider:
             for chunk in chunks:
                 yield chunk
 
-        yield Reply(status, content_type, [], body())
+        yield Response(status, content_type, [], body())
+
+    def without_keys(self, error: bytes) -> bytes:
+        return error
 
     async def close(self) -> None:
         pass

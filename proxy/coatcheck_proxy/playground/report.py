@@ -24,10 +24,10 @@ def report(recording: Recording) -> Json:
 class _Cards:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._pieces = Marker(recording.engine.originals).pieces
+        self._pieces = Marker(recording.originals).pieces
 
     def _tokenized(self, text: str) -> str:
-        return self._recording.engine.tokenized.get(text, text)
+        return self._recording.tokenized.get(text, text)
 
     def _text(self, text: str, tokenized: str | None = None) -> Json:
         return {"text": self._pieces(text, self._tokenized(text) if tokenized is None else tokenized)}

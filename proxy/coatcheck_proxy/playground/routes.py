@@ -5,13 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from starlette.routing import Route
-
-from coatcheck import Caller
 from coatcheck_proxy.asgi.connection import Connection
-from coatcheck_proxy.asgi.endpoint import Endpoint, Handler
+from coatcheck_proxy.asgi.endpoint import Handler
 from coatcheck_proxy.codec import encode
-from coatcheck_proxy.runtime import Runtime
+from coatcheck_proxy.pipeline.profile import Context
 
 if TYPE_CHECKING:
     from coatcheck_proxy.playground.scenarios import Scenario
@@ -36,16 +33,14 @@ _HEADERS = [
 ]
 
 
-def inspector_routes(runtime: Runtime, *, demo: bool) -> list[Route]:
-    def route(method: str, path: str, handler: Handler, *, public: bool = False) -> Route:
-        return Route(path, Endpoint(runtime, path, handler, public=public), methods=[method])
-
+def inspector_routes(*, needs_key: bool, demo: bool) -> list[tuple[str, str, Handler, bool]]:
+    """Method, path, handler, and whether it needs no credential."""
     return [
-        *(route("GET", path, partial(_file, *file), public=True) for path, file in _FILES.items()),
-        route("GET", "/inspector/", _to_page, public=True),
-        route("GET", "/inspector/mode", partial(_mode, demo), public=True),
-        route("GET", "/inspector/scenarios", partial(_list, demo)),
-        route("POST", "/inspector/run", partial(_run, demo)),
+        *(("GET", path, partial(_file, *file), True) for path, file in _FILES.items()),
+        ("GET", "/inspector/", _to_page, True),
+        ("GET", "/inspector/mode", partial(_mode, needs_key, demo), True),
+        ("GET", "/inspector/scenarios", partial(_list, demo), False),
+        ("POST", "/inspector/run", partial(_run, demo), False),
     ]
 
 
@@ -54,21 +49,19 @@ async def _answer(connection: Connection, body: bytes, content_type: str = "appl
     await connection.answer(200, body, content_type)
 
 
-async def _file(
-    name: str, content_type: str, runtime: Runtime, connection: Connection, caller: Caller
-) -> None:
+async def _file(name: str, content_type: str, connection: Connection, context: Context) -> None:
     await _answer(connection, (Path(__file__).parent / "static" / name).read_bytes(), content_type)
 
 
-async def _to_page(runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def _to_page(connection: Connection, context: Context) -> None:
     # Relative, like every address in the page, so that it works under a gateway's path prefix.
     connection.reply_headers.append((b"location", b"../inspector"))
     await connection.answer(307, b"", "text/plain")
 
 
-async def _mode(demo: bool, runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def _mode(needs_key: bool, demo: bool, connection: Connection, context: Context) -> None:
     """The demo's keys are no secret. The page uses them as any client would, so no route takes a role."""
-    mode: dict[str, object] = {"needs_key": runtime.settings.callers is not None}
+    mode: dict[str, object] = {"needs_key": needs_key}
     if demo:
         from coatcheck_proxy.playground.demo import CALLERS
 
@@ -76,29 +69,30 @@ async def _mode(demo: bool, runtime: Runtime, connection: Connection, caller: Ca
     await _answer(connection, encode(mode))
 
 
-def _scenarios(demo: bool, runtime: Runtime, caller: Caller) -> "list[Scenario]":
+def _scenarios(demo: bool, context: Context) -> "list[Scenario]":
     if demo:
         from coatcheck_proxy.playground.demo import SCENARIOS
 
         return SCENARIOS
     from coatcheck_proxy.playground.scenarios import scenarios_for
 
-    return scenarios_for(runtime.policy.gate, caller)
+    return scenarios_for(context.profile.tools.gate, context.caller)
 
 
-async def _list(demo: bool, runtime: Runtime, connection: Connection, caller: Caller) -> None:
-    scenarios = [scenario.describe() for scenario in _scenarios(demo, runtime, caller)]
+async def _list(demo: bool, connection: Connection, context: Context) -> None:
+    caller = context.caller
+    scenarios = [scenario.describe() for scenario in _scenarios(demo, context)]
     await _answer(
         connection, encode({"caller": caller.id, "roles": sorted(caller.roles), "scenarios": scenarios})
     )
 
 
-async def _run(demo: bool, runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def _run(demo: bool, connection: Connection, context: Context) -> None:
     from coatcheck_proxy.playground.dryrun import DryRun
     from coatcheck_proxy.playground.report import report
     from coatcheck_proxy.playground.scenarios import chosen
 
-    scenario = chosen(await connection.body(), _scenarios(demo, runtime, caller))
+    scenario = chosen(await connection.body.read(), _scenarios(demo, context))
     with connection.watched():
-        recording = await DryRun(runtime, caller, connection.credential, scenario).play()
+        recording = await DryRun(scenario).play(context)
     await _answer(connection, await asyncio.to_thread(lambda: encode(report(recording))))

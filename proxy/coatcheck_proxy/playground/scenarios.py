@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from coatcheck import Caller, InvalidInputError, LimitError, ToolGate
-from coatcheck_proxy.asgi.connection import parse_request
-from coatcheck_proxy.codec import Json
+from coatcheck_proxy.codec import Json, parse_request
 from coatcheck_proxy.wire.rules import wrong_shape
 
 MOST_CHARACTERS = 20_000

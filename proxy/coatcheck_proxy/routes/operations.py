@@ -5,25 +5,26 @@ import re
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from coatcheck import Caller, CoatcheckError
+from coatcheck import CoatcheckError
 from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.codec import encode
+from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.vault import VaultUnavailableError
-from coatcheck_proxy.wire import WIRES
+from coatcheck_proxy.wire.formats import WIRES
 
 # A path can hold anything, so a refusal names it only by these words.
 _KNOWN_API = re.compile(
-    r"responses/compact|responses/input_tokens|responses|chat/completions|conversations|files|uploads|batches|audio"
+    r"responses|chat/completions|conversations|files|uploads|batches|audio"
     r"|images|videos|realtime|vector_stores|assistants|threads|fine_tuning|containers|evals|messages|embeddings|models"
 )
 
 
-async def health(runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def health(connection: Connection, context: Context) -> None:
     await connection.answer(200, b'{"status":"ok"}')
 
 
-async def readiness(runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def readiness(runtime: Runtime, connection: Connection, context: Context) -> None:
     """Plain chat goes on without the vault, so its being down is shown but does not make the proxy unready."""
     # This route needs no credential, so any number of requests share one check.
     if runtime.checking is None or runtime.checking.done():
@@ -31,7 +32,7 @@ async def readiness(runtime: Runtime, connection: Connection, caller: Caller) ->
     ready, failures = await asyncio.shield(runtime.checking)
     vault = "ok"
     try:
-        await runtime.vault.ping()
+        await context.services.vault.ping()
     except VaultUnavailableError as error:
         vault = error.code
     status = "unavailable" if not ready else "degraded" if vault != "ok" or any(failures.values()) else "ok"
@@ -43,11 +44,11 @@ async def readiness(runtime: Runtime, connection: Connection, caller: Caller) ->
     await connection.answer(200 if ready else 503, encode(body))
 
 
-async def metrics(runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def metrics(runtime: Runtime, connection: Connection, context: Context) -> None:
     await connection.answer(200, runtime.metrics.render(), CONTENT_TYPE_PLAIN_0_0_4)
 
 
-async def refuse(runtime: Runtime, connection: Connection, caller: Caller) -> None:
+async def refuse(connection: Connection, context: Context) -> None:
     if connection.headers.get("upgrade", "").lower() == "websocket":
         raise CoatcheckError("WebSockets cannot be protected; use HTTP.", code="upgrade_not_supported")
     known = _KNOWN_API.search(connection.scope["path"])

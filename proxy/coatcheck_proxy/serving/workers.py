@@ -19,8 +19,8 @@ from uvicorn.supervisors import Multiprocess
 
 from coatcheck import CoatcheckError, ConfigurationError
 from coatcheck_proxy.assembly.engine import findable_types
+from coatcheck_proxy.assembly.profile import with_policy_of
 from coatcheck_proxy.errors import reported
-from coatcheck_proxy.pipeline.policy import with_policy_of
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.serving import hangups
 from coatcheck_proxy.serving.server import Load, address_of, reloaded, tuned_app, uvicorn_config

@@ -32,7 +32,7 @@ class PrivacySettings(Section):
     enabled: bool = True
     """`false` leaves only tool authorization and inspection."""
     key: Secret | None = None
-    """Keys the tokens and the vault: 32 characters or more. Absent: random per start."""
+    """Keys the tokens and the vault: 32 characters or more. Absent: one that is generated in `vault.state_dir`."""
     token_scope: Literal["conversation", "request", "caller"] = "conversation"
     """Within what a value keeps its token."""
     entity_types: list[EntityType] | None = Field(default=None, min_length=1)

@@ -60,14 +60,18 @@ class UpstreamSettings(Section):
 class LimitSettings(Section):
     body_bytes: PositiveInt = 32 * 1024 * 1024
     """Size of a request or response body, also after decompression."""
+    bytes_in_flight: PositiveInt = 320 * 1024 * 1024
+    """Memory for the bodies of open requests, each counted four times until it is sent on, before the next gets 503."""
+    texts: PositiveInt = 200_000
+    """Separate texts in a request: parts of messages, inputs and other fields."""
     characters: PositiveInt = 4_000_000
     """Characters of text in a request or a buffered response."""
     nesting: int = Field(default=128, ge=1, le=256)
     """Depth of JSON, also inside strings."""
     spans: PositiveInt = 100_000
     """Places replaced in one request."""
-    upstream_silence: PositiveFloat = 300
-    """Seconds that the upstream may send nothing, or a client may read nothing."""
+    upstream_silence: PositiveFloat = 600
+    """Seconds that the upstream may send nothing, or a client may read nothing. The SDKs wait as long."""
     keep_alive: PositiveFloat = 10
     """Seconds between keep-alive comments while a stream is held back."""
     waiting_requests: PositiveInt = 512

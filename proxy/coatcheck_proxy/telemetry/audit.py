@@ -18,7 +18,7 @@ _MOST_NAMES = 128
 
 
 class Record:
-    def __init__(self, route: str, metrics: Metrics, observer: events.Observer | None) -> None:
+    def __init__(self, route: str, metrics: Metrics | None, observer: events.Observer | None) -> None:
         self.id = secrets.token_hex(12)
         self.route = route
         self.caller: str | None = None
@@ -31,7 +31,8 @@ class Record:
 
     def __call__(self, event: events.Event) -> None:
         self._events.append(event)
-        self._metrics.observe(event)
+        if self._metrics:
+            self._metrics.observe(event)
         events.notify(self._observer, event)
 
     def lap(self, stage: str) -> None:
@@ -49,7 +50,8 @@ class Record:
         return counts
 
     def close(self) -> None:
-        self._metrics.request(self.route, self.status, self.code)
+        if self._metrics:
+            self._metrics.request(self.route, self.status, self.code)
         if log.isEnabledFor(logging.INFO):
             log.info("%s", json.dumps(self._line()))
 

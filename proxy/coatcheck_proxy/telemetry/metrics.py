@@ -32,6 +32,7 @@ class Metrics:
         self._failures = counter("analyzer_failures", "Failures of analyzers.", "provider", "code")
         self._cache = counter("cache_lookups", "Texts looked up in a cache.", "cache", "result")
         self._unresolved = counter("unresolved_tokens", "Tokens in replies whose originals were not held.")
+        self._memory = counter("memory_trouble", "Times that the memory fell short of its promise.", "cause")
         self._stages = Histogram(
             "coatcheck_stage_seconds", "Time in each stage.", ["stage"], registry=registry, buckets=_SECONDS
         )
@@ -48,6 +49,9 @@ class Metrics:
         if boundary := _BLOCKED_AT.get(code):
             in_callback = boundary == "output" and route == "/v1/tool-calls/execute"
             self._child(self._blocked, "tool_result" if in_callback else boundary).inc()
+
+    def memory_trouble(self, cause: str, amount: int) -> None:
+        self._child(self._memory, cause).inc(amount)
 
     def observe(self, event: events.Event) -> None:
         match event:

@@ -19,9 +19,11 @@ from coatcheck_proxy.codec import Json, loads
 from coatcheck_proxy.serving.server import address_of, listen, uvicorn_config
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.load import validated
-from coatcheck_proxy.testing.render import render, render_textless
+from coatcheck_proxy.testing.render import TEXTLESS, render, render_textless
 
-_ROUTE = re.compile(r"(chat/completions|completions|responses|embeddings|moderations)$")
+_ROUTE = re.compile(
+    r"(chat/completions|completions|responses(?:/compact|/input_tokens)?|embeddings|moderations)$"
+)
 
 
 class _Server:
@@ -77,7 +79,7 @@ class ModelServer(_Server):
             return JSONResponse({"object": "list", "data": [listed]})
         body = loads((await request.body()).decode())
         route = found[1] if (found := _ROUTE.search(request.url.path)) else ""
-        if self.override or route in ("embeddings", "moderations"):
+        if self.override or route in TEXTLESS:
             self.model.probe.model_requests.append(body)
             return await self.override(body) if self.override else JSONResponse(render_textless(route, body))
         try:
@@ -107,9 +109,9 @@ class Proxy(_Server):
         authorizer: Authorizer | None = None,
     ) -> None:
         config = dict(config or {})
-        settings = validated(
-            config | {"upstream": {**config.get("upstream", {}), "base_url": upstream.base_url}}
-        )
+        config["upstream"] = {**config.get("upstream", {}), "base_url": upstream.base_url}
+        config["vault"] = {"state_dir": False, **config.get("vault", {})}
+        settings = validated(config)
         self.app = create_app(
             settings, engine=engine, authorizer=authorizer, observer=upstream.model.probe.observe
         )

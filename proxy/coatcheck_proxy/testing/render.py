@@ -13,6 +13,8 @@ from coatcheck_proxy.codec import Json, encode
 # Short enough to cut every token in several places.
 _PIECE = 5
 
+TEXTLESS = ("embeddings", "moderations", "responses/input_tokens", "responses/compact")
+
 
 def render(route: str, turn: Turn, request: Json) -> tuple[str, list[bytes]]:
     """The content type and the chunks of the reply."""
@@ -54,8 +56,12 @@ def render(route: str, turn: Turn, request: Json) -> tuple[str, list[bytes]]:
 
 
 def render_textless(route: str, request: Json) -> Json:
-    """Embeddings that are equal exactly when the texts are, and moderations that flag nothing."""
-    texts = request["input"] if isinstance(request["input"], list) else [request["input"]]
+    """The routes that need no script. Embeddings are equal exactly when the texts are, and nothing is flagged."""
+    texts = request["input"] if isinstance(request.get("input"), list) else [request.get("input")]
+    if route == "responses/input_tokens":
+        return {"object": "response.input_tokens", "input_tokens": len(encode(request).split())}
+    if route == "responses/compact":
+        return _compacted([{"role": "user", "content": t} if isinstance(t, str) else t for t in texts if t])
     if route == "moderations":
         results = [{"flagged": False, "categories": {}, "category_scores": {}} for _ in texts]
         return {"id": _id("modr-"), "model": "scripted", "results": results}
@@ -66,6 +72,20 @@ def render_textless(route: str, request: Json) -> Json:
         "model": "scripted",
         "data": data,
         "usage": {"prompt_tokens": 1, "total_tokens": 1},
+    }
+
+
+def _compacted(items: list[Json]) -> Json:
+    """Keeps the last of the user's messages, and a summary that stands for the rest."""
+    kept = [{"type": "message", **item} for item in items if item.get("role") == "user"][-1:]
+    summary = {"type": "compaction", "id": _id("cmp_"), "encrypted_content": secrets.token_urlsafe(48)}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    return {
+        "id": _id("resp_"),
+        "object": "response.compaction",
+        "created_at": 1,
+        "output": [*kept, summary],
+        "usage": usage,
     }
 
 

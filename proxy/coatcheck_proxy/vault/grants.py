@@ -12,7 +12,7 @@ from typing import Any
 from coatcheck.tokens.shape import Original
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.vault import Vault
-from coatcheck_proxy.vault.history import originals_of
+from coatcheck_proxy.vault.records import originals_of, rows_of
 
 _MARK = re.compile(r"_cc[0-9a-f]{12}$")
 
@@ -33,6 +33,19 @@ class Grant:
     scope: str
     run: str
     """Names the one execution that it allows."""
+    conversation: str | None
+
+
+_PLAIN_FIELDS = ("tool", "digest", "arguments", "is_json", "own", "schema", "scope", "run", "conversation")
+
+
+def _record_of(grant: Grant) -> dict[str, Any]:
+    return {name: getattr(grant, name) for name in _PLAIN_FIELDS} | {"originals": rows_of(grant.originals)}
+
+
+def _grant_of(record: dict[str, Any]) -> Grant:
+    plain: dict[str, Any] = {name: record.get(name) for name in _PLAIN_FIELDS}
+    return Grant(originals=originals_of(record["originals"]), **plain)
 
 
 def digest(arguments: str, is_json: bool) -> str:
@@ -55,7 +68,7 @@ async def issue(vault: Vault, settings: VaultSettings, caller: str, call_id: obj
     # The id stays taken for as long as the values of its result are kept.
     while not (
         await vault.add("call", caller, unique, True, max(settings.history_ttl, settings.grant_ttl))
-        and await vault.add("grant", caller, unique, vars(grant), settings.grant_ttl)
+        and await vault.add("grant", caller, unique, _record_of(grant), settings.grant_ttl)
     ):
         unique = f"{given}_cc{secrets.token_hex(6)}"
     return unique
@@ -63,4 +76,4 @@ async def issue(vault: Vault, settings: VaultSettings, caller: str, call_id: obj
 
 async def look_up(vault: Vault, caller: str, call_ids: Sequence[str]) -> list[Grant | None]:
     rows = await vault.get_many("grant", caller, call_ids)
-    return [Grant(**row | {"originals": originals_of(row["originals"])}) if row else None for row in rows]
+    return [_grant_of(row) if row else None for row in rows]

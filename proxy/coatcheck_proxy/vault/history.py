@@ -1,17 +1,17 @@
 """Originals whose tokens a request refers to but does not carry: tools' results, and provider-kept history."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from coatcheck import CoatcheckError, Session
-from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens
+from coatcheck import CoatcheckError
+from coatcheck.tokens.shape import Original
 from coatcheck_proxy.vault import Vault, VaultUnavailableError
-from coatcheck_proxy.wire.base import Kept
+from coatcheck_proxy.vault.records import originals_of, rows_of
+from coatcheck_proxy.wire.base import StoredHistory, StoredReply
 
-
-def originals_of(rows: Iterable[Sequence[Any]]) -> list[Original]:
-    return [Original(*row) for row in rows]
+# A summary that is in use is stored anew once this part of its time has passed.
+_RENEWAL = 1 / 24
 
 
 def conversation_expired() -> CoatcheckError:
@@ -23,63 +23,92 @@ def conversation_expired() -> CoatcheckError:
     )
 
 
+class KeptResult(NamedTuple):
+    originals: list[Original]
+    conversation: str | None
+
+
 class History:
     def __init__(self, vault: Vault, caller: str, ttl: float) -> None:
         self._vault = vault
         self._caller = caller
         self._ttl = ttl
+        self._listed: set[str] = set()
+        """Tokens that the conversation's list of turns has already."""
 
-    async def keep_result(self, call_id: str, originals: Sequence[Original]) -> None:
-        if originals:
-            await self._vault.put("result", self._caller, call_id, originals, self._ttl)
+    async def save_result(self, call_id: str, result: KeptResult) -> None:
+        if result.originals:
+            record = {"originals": rows_of(result.originals), "conversation": result.conversation}
+            await self._vault.put("result", self._caller, call_id, record, self._ttl)
 
-    async def recall_results(self, session: Session, results: Mapping[str, str]) -> None:
-        """Takes only the values whose tokens stand in the result: a call id alone gets nothing."""
-        results = {call_id: text for call_id, text in results.items() if may_hold_tokens(text)}
-        stored = await self._vault.get_many("result", self._caller, list(results))
-        for text, rows in zip(results.values(), stored, strict=True):
-            kept = by_suffix(originals_of(rows or ()))
-            session.adopt((original for _, _, original in find_tokens(text, kept)), earlier=False)
+    async def recall_results(self, call_ids: Sequence[str]) -> dict[str, KeptResult]:
+        kept = {}
+        for call_id, record in zip(
+            call_ids, await self._vault.get_many("result", self._caller, call_ids), strict=True
+        ):
+            if isinstance(record, dict):
+                kept[call_id] = KeptResult(originals_of(record["originals"]), record["conversation"])
+            elif record:  # stored as its originals alone
+                kept[call_id] = KeptResult(originals_of(record), None)
+        return kept
 
-    async def recall(self, kept: Kept, item_ids: Sequence[str]) -> tuple[str | None, list[Original]]:
-        """The scope that the history's tokens were made in, and their originals."""
+    async def recall(self, stored: StoredHistory) -> tuple[str | None, list[Original]]:
+        """The conversation that the history's tokens were made in, and their originals."""
         vault, caller = self._vault, self._caller
-        needed: list[Any] = [kept.response] if kept.response else []
-        needed += await vault.get_many("item", caller, item_ids)
+        needed: list[Any] = [stored.previous] if stored.previous else []
+        needed += await vault.get_many("item", caller, stored.items)
         if None in needed:
             raise conversation_expired()
-        # With `store: false` a summary never had a record, and it may hold no token at all.
-        optional = filter(None, await vault.get_many("item", caller, kept.compactions))
-        names = list(dict.fromkeys([*needed, *optional]))
+        # A summary that was made elsewhere has no record, and may hold no token at all.
+        summaries = dict(
+            zip(stored.summaries, await vault.get_many("item", caller, stored.summaries), strict=True)
+        )
+        names = list(dict.fromkeys([*needed, *filter(None, summaries.values())]))
         records = dict(zip(names, await vault.get_many("response", caller, names), strict=True))
         if not all(records[name] for name in needed):
             raise conversation_expired()
+        for summary, name in summaries.items():
+            if (
+                name
+                and (record := records[name])
+                and time.time() > record.get("saved", 0) + _RENEWAL * self._ttl
+            ):
+                await self._save(name, [summary], record)
         entries: list[Any] = list(filter(None, records.values()))
-        scope = entries[0]["scope"] if entries else None
-        if kept.conversation:
+        conversation = entries[0]["scope"] if entries else None
+        if stored.conversation:
             # It is created at the provider, so having no entry is also how it starts.
-            scope = f"kept:{kept.conversation}"
-            entries += filter(None, [await vault.get("conversation", caller, kept.conversation)])
-        rows = {row[0]: row for entry in entries for row in entry["originals"]}
-        return scope, originals_of(rows.values())
+            conversation = f"kept:{stored.conversation}"
+            turns = await vault.get_list("conversation", caller, stored.conversation)
+            self._listed = {original.token for turn in turns for original in originals_of(turn["originals"])}
+            entries += filter(None, [await vault.get("conversation", caller, stored.conversation), *turns])
+        originals = {o.token: o for entry in entries for o in originals_of(entry["originals"])}
+        return conversation, list(originals.values())
 
-    async def keep(
-        self, kept: Kept, response_id: str, item_ids: Sequence[str], scope: str, session: Session
+    async def save_reply(
+        self, names: StoredReply, conversation: str, originals: list[Original], *, whole: bool
     ) -> None:
-        originals = list(session.originals().values())
-        entry = {"scope": scope, "originals": originals}
-        # With no values, nothing is lost but the follow-up, which is then told so.
-        with suppress(*(() if originals else (VaultUnavailableError,))):
-            await self._vault.put("response", self._caller, response_id, entry, self._ttl)
-            for item_id in item_ids:
-                await self._vault.put("item", self._caller, item_id, response_id, self._ttl)
-        await self.keep_conversation(kept, scope, session)
+        """Unless the provider keeps the `whole` reply, only a summary in it can be referred to."""
+        record = {"scope": conversation, "originals": rows_of(originals)}
+        try:
+            if whole and names.id:
+                await self._save(names.id, [*names.items, *names.summaries], record)
+            elif names.summaries:
+                await self._save(names.summaries[0], names.summaries, record)
+        except VaultUnavailableError:
+            # With no values, nothing is lost but the follow-up, which is then told so.
+            if originals:
+                raise
 
-    async def keep_conversation(self, kept: Kept, scope: str, session: Session) -> None:
-        """Also before the model is called: the provider adds a turn whether or not its reply gets through."""
-        if kept.conversation and kept.store and (originals := session.originals().values()):
-            # Another turn may have added values since this one read them.
-            entry = await self._vault.get("conversation", self._caller, kept.conversation)
-            rows = {row[0]: row for row in (*(entry["originals"] if entry else ()), *originals)}
-            entry = {"scope": scope, "originals": list(rows.values())}
-            await self._vault.put("conversation", self._caller, kept.conversation, entry, self._ttl)
+    async def _save(self, name: str, items: Sequence[str], record: dict[str, Any]) -> None:
+        await self._vault.put("response", self._caller, name, record | {"saved": int(time.time())}, self._ttl)
+        for item in items:
+            await self._vault.put("item", self._caller, item, name, self._ttl)
+
+    async def save_turn(self, conversation: str, originals: list[Original]) -> None:
+        """Each turn adds its new values to a list, so that turns at the same moment lose none."""
+        if originals:
+            new = rows_of(original for original in originals if original.token not in self._listed)
+            await self._vault.append(
+                "conversation", self._caller, conversation, {"originals": new}, self._ttl
+            )

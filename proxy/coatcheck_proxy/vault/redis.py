@@ -71,6 +71,13 @@ class RedisStore:
     async def ping(self) -> None:
         await self._call("PING")
 
+    async def run(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        """The answers to several commands, in one round trip."""
+        pipeline = self._redis.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
+        return list(await self._bounded(pipeline.execute()))
+
     async def close(self) -> None:
         await self._redis.aclose()
 

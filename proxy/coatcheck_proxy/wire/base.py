@@ -1,74 +1,155 @@
 """What the pipeline asks of a wire format."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from coatcheck_proxy.codec import Json, encode
-from coatcheck_proxy.wire.parts import Call, Channel, Parts, Step
+from coatcheck_proxy.codec import Json, decode_object, encode
+from coatcheck_proxy.errors import invalid_reply
+from coatcheck_proxy.wire.dialect import Dialect
+from coatcheck_proxy.wire.parts import Channel, Step
+from coatcheck_proxy.wire.toolset import Toolset
+from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
 
 
-class StreamReader(ABC):
-    """Reads one streamed reply."""
+class StoredHistory(NamedTuple):
+    """How a request refers to history that the provider keeps, and whether it adds to it."""
+
+    previous: str | None
+    """The reply that it goes on from."""
+    conversation: str | None
+    store: bool
+    items: Sequence[str] = ()
+    summaries: Sequence[str] = ()
+    """Names of encrypted summaries, which stand for messages that the request no longer holds."""
+
+    @property
+    def open_ended(self) -> bool:
+        """The vault may rightly have no record of it, so only a token in the reply shows that values were lost."""
+        return bool(self.conversation or self.summaries)
+
+
+class StoredReply(NamedTuple):
+    """The names by which later requests can refer to a reply."""
+
+    id: str | None
+    items: Sequence[str]
+    summaries: Sequence[str]
+
+
+class Reader(ABC):
+    """Reads one reply as steps, and spells the events that go to the client."""
 
     end_marker = b""
+    """Sent after the last event."""
 
     def __init__(self) -> None:
-        self.calls: list[Call] = []
+        self.ended = False
+        """Nothing that follows is part of the reply."""
+        self.failure: Json | None = None
+        """The provider's own error, if the reply is one or ended in one."""
         self.reply: Json | None = None
-        """The whole reply, in formats whose last event repeats it."""
+        """The whole reply, where the format has it in one piece."""
 
     @abstractmethod
-    def read(self, event: Json) -> list[Step]: ...
+    def read(self, data: bytes, nesting: int) -> list[Step]:
+        """Takes the data of one event. It returns no step for what it sets aside until `finish`."""
 
     @abstractmethod
-    def finish(self, *, marked: bool) -> list[Step]:
-        """Steps that go ahead of the late ones. Raises if the stream broke off. `marked`: it said `[DONE]`."""
+    def finish(self) -> list[Step]:
+        """The steps that were set aside. Raises if the reply broke off."""
 
     @abstractmethod
+    def encode(self, event: Json) -> bytes: ...
+
     def piece(self, channel: Channel, text: str) -> Json:
         """An event that adds this text to a channel."""
-
-    def encode(self, event: Json) -> bytes:
-        return b"data: %b\n\n" % encode(event)
+        raise NotImplementedError
 
     def error(self, body: Json) -> bytes:
         """An event that makes the SDK raise."""
         return self.encode(body)
 
 
-class Kept(NamedTuple):
-    """How a request refers to history that the provider keeps, and whether it adds to it."""
-
-    response: str | None
-    conversation: str | None
-    store: bool
-    compactions: tuple[str, ...] = ()
-    """Ids of encrypted summaries, which stand for messages that the request no longer holds."""
-
-    @property
-    def open_ended(self) -> bool:
-        """The vault may rightly have no record of it, so only a token in the reply shows that values were lost."""
-        return bool(self.conversation or self.compactions)
-
-
 class Wire(ABC):
+    """One route's format. It says where things sit, and decides nothing."""
+
+    dialect: Dialect
     route: str
+    has_prompt = True
+    """False if its texts are no conversation that could come again."""
     has_text = False
     """False if its replies hold none, and pass byte for byte."""
     lasting_tokens = False
     """Its tokens end up in the user's own store, so they go by caller and need a lasting key."""
 
-    @abstractmethod
-    def read_request(self, body: Json, parts: Parts) -> None: ...
+    def list_tools(self, body: Json, toolset: Toolset) -> None:  # noqa: B027
+        """Only for formats that have tools."""
 
-    def read_reply(self, body: Json, parts: Parts) -> None:  # noqa: B027
+    @abstractmethod
+    def read_request(self, body: Json, walker: RequestWalker) -> None: ...
+
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:  # noqa: B027
         """Only for formats that have text."""
 
-    def stream(self) -> StreamReader | None:
+    def stream(self) -> Reader | None:
         return None
 
-    def kept(self, body: Json) -> Kept | None:
+    @abstractmethod
+    def model(self, body: Json) -> str | None: ...
+
+    @abstractmethod
+    def wants_stream(self, body: Json) -> bool: ...
+
+    @abstractmethod
+    def error_of(self, body: Json) -> Json | None:
+        """The error in a reply or event, as the body that the client gets for it."""
+
+    def drop_model_text(self, error: Json) -> bool:
+        """Takes what the model wrote out of an error's body, and says whether there was any."""
+        return False
+
+    def stored_history(self, body: Json) -> StoredHistory | None:
         return None
 
-    def item_ids(self, reply: Json) -> list[str]:
+    def stored_reply(self, reply: Json) -> StoredReply | None:
+        return None
+
+
+class WholeReply(Reader):
+    """A plain reply is a stream of one event."""
+
+    def __init__(self, wire: Wire) -> None:
+        super().__init__()
+        self._wire = wire
+
+    def read(self, data: bytes, nesting: int) -> list[Step]:
+        try:
+            self.reply = body = decode_object(data, nesting)
+        except ValueError:
+            raise invalid_reply("is not a JSON object") from None
+        self.failure = self._wire.error_of(body)
+        walker = ReplyWalker()
+        self._wire.read_reply(body, walker)
+        return [Step(body, closing=True, parts=walker.parts)]
+
+    def finish(self) -> list[Step]:
         return []
+
+    def encode(self, event: Json) -> bytes:
+        return encode(event)
+
+
+class ToolRequest(NamedTuple):
+    """A call that an application sends to the callback."""
+
+    id: str
+    name: str
+    arguments: str
+    is_json: bool
+    result: Json
+    """The message or item that answers it, so far without its text."""
+    result_key: str
+
+    def __repr__(self) -> str:
+        return "ToolRequest()"

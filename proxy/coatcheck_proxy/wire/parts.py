@@ -1,50 +1,56 @@
 """The parts of a request or reply that the pipeline works on, each tied to its place in the body."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from coatcheck.detection.hits import Hit
 from coatcheck_proxy.codec import Json, dumps, loads
 
 Slot = tuple[Any, Any]
 """A dict or list, and a key into it."""
 
 
+@dataclass(eq=False, repr=False, slots=True)
+class Message:
+    """Texts that are inspected together. A tool's result is a message of its own, wherever a format nests it."""
+
+    role: str
+    """Empty for settings, and for the parts of a reply that echo the request."""
+    by_model: bool = False
+    answers: str | None = None
+    """For a tool's result: the id of its call."""
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class Text:
     """A string, or any other JSON value as its text. A streamed one is spread over several slots."""
 
-    __slots__ = (
-        "anchors",
-        "call",
-        "context",
-        "is_json",
-        "keeps",
-        "message",
-        "role",
-        "signed",
-        "slots",
-        "text",
-        "tree",
-    )
+    text: str
+    slots: list[Slot]
+    message: Message
+    tree: bool = False
+    """It was not a string, and is parsed again when it is written."""
+    context: str = ""
+    """The name of its field, where that says what it is."""
+    call: "Call | None" = None
+    is_json: bool = False
+    is_schema: bool = False
+    signed: bool = False
+    """The provider refuses it unless it comes back as it was written."""
+    exempts: Callable[[Hit], bool] | None = None
+    """Says which places the provider needs as they are."""
+    is_filter: bool = False
+    """The provider compares it with data that has no tokens, so it is refused if it would need one."""
+    anchors: Sequence[Slot] = ()
+    """Offsets that point into this text."""
 
-    def __init__(self, holder: Any, key: Any, role: str = "", message: int = 0, context: str = "") -> None:
+    @classmethod
+    def at(cls, holder: Any, key: Any, message: Message) -> "Text":
         value = holder[key]
-        self.tree = not isinstance(value, str)
-        self.text: str = dumps(value) if self.tree else value
-        self.slots: list[Slot] = [(holder, key)]
-        self.role = role
-        """Whose it is. Empty for settings, and for the parts of a reply that echo the request."""
-        self.message = message
-        """Texts of one message share this number."""
-        self.context = context
-        self.is_json = self.tree
-        self.call: Call | None = None
-        self.keeps: frozenset[str] | None = None
-        """Types that the provider needs as they are."""
-        self.signed = False
-        """The provider refuses it unless it comes back as it was written."""
-        self.anchors: list[Json] | None = None
-        """Annotations whose offsets point into this text."""
+        if isinstance(value, str):
+            return cls(value, [(holder, key)], message)
+        return cls(dumps(value), [(holder, key)], message, tree=True, is_json=True)
 
     def write(self, text: str) -> None:
         if text == self.text:
@@ -56,7 +62,8 @@ class Text:
             holder[key] = text[start:end]
             start = end
         holder, key = self.slots[-1]
-        holder[key] = loads(text) if self.tree else text[start:]
+        # A number that holds a token becomes a string.
+        holder[key] = loads(text) if isinstance(holder[key], dict | list) else text[start:]
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -79,63 +86,44 @@ class Call:
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Parts:
-    """What a walk over a body found."""
-
-    allows: Callable[[str], bool] | None = None
-    """Given for requests: tools that it refuses are taken out during the walk."""
-    role: str = ""
-    message: int = 0
-    call: Call | None = None
-
+class RequestParts:
     texts: list[Text] = field(default_factory=list)
+    """In the order in which the model reads them."""
     labels: list[str] = field(default_factory=list)
     """Names that cannot hold a token, such as those of tools."""
-    media: bool = False
+    media: list[Slot] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    forced: list[str] = field(default_factory=list)
-    meanings: dict[str, str] = field(default_factory=dict)
-    """The full name of a tool, by each way of referring to it."""
     call_ids: list[Slot] = field(default_factory=list)
-    results: dict[int, str] = field(default_factory=dict)
-    """The call id of each message that is a tool's result."""
-    item_references: list[str] = field(default_factory=list)
+    called: dict[str, str] = field(default_factory=dict)
+    """The tool of each call in the history, by the call's id."""
 
+
+@dataclass(eq=False, repr=False, slots=True)
+class ReplyParts:
+    texts: list[Text] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     sides: list[Slot] = field(default_factory=list)
     """Fields that spell out the reply's text in another form."""
-
-    def add(self, holder: Any, key: Any, context: str = "") -> Text:
-        text = Text(holder, key, self.role, self.message, context)
-        text.call = self.call
-        self.texts.append(text)
-        return text
-
-    def begin(self, role: str) -> None:
-        self.role = role
-        self.message += 1
 
 
 Channel = Hashable
 """Names one running text of a stream."""
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Step:
-    """One event of a stream, as it will be sent, and what is in it."""
+    """One event of a reply, as it will be sent, and what is in it."""
 
-    __slots__ = ("anchors", "call", "ends", "event", "late", "parts", "pieces", "plain")
-
-    def __init__(self, event: Json, *, late: bool = False) -> None:
-        self.event = event
-        self.late = late
-        """It waits for the end of the stream, when tool calls are authorized."""
-        self.pieces: list[tuple[Channel, Any, Any]] = []
-        self.call: Call | None = None
-        """The call that its pieces belong to."""
-        self.plain = False
-        """It holds one piece and nothing else that matters, so it can be joined to the piece before."""
-        self.ends: tuple[Channel, ...] = ()
-        self.anchors: list[tuple[Channel, Json]] | None = None
-        self.parts: Parts | None = None
-        """Its complete texts."""
+    event: Json
+    closing: bool = False
+    """It tells the client that the reply is complete, so it is sent after everything else."""
+    parts: ReplyParts | None = None
+    """Its complete texts and calls."""
+    pieces: list[tuple[Channel, Any, Any]] = field(default_factory=list)
+    call: Call | None = None
+    """The call that its pieces belong to."""
+    plain: bool = False
+    """It holds one piece and nothing else that matters, so it can be joined to the piece before."""
+    ends: Sequence[Channel] = ()
+    """Texts that end before this event or, if it has a piece of them, with it."""
+    anchors: Sequence[tuple[Channel, Slot]] = ()

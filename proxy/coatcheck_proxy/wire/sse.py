@@ -4,7 +4,8 @@ from coatcheck_proxy.errors import broken_off, reply_too_large
 
 
 class EventReader:
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, failure_lines: tuple[bytes, ...]) -> None:
+        self._failure_lines = failure_lines
         self._max_bytes = max_bytes
         self._line: list[bytes] = []
         self._data: list[bytes] = []
@@ -37,8 +38,7 @@ class EventReader:
                 self._size = len(rest)
             elif line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
                 self._data.append(line.partition(b":")[2])
-            elif line.startswith(b"error:"):
-                # Older llama.cpp servers say this and then `[DONE]`, as if the answer were whole.
+            elif line.startswith(self._failure_lines):
                 raise broken_off()
         if self._size > self._max_bytes:
             raise reply_too_large("limits.body_bytes")

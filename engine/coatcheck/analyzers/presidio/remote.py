@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from coatcheck._support.json_service import JsonService, RemoteError
+from coatcheck.analyzers.base import checked
 from coatcheck.analyzers.presidio.base import WINDOW, PresidioAnalyzer
-from coatcheck.detection.provider import checked
 from coatcheck.errors import AnalyzerError
 from coatcheck.spans import Evidence
 

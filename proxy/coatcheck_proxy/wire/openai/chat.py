@@ -1,101 +1,163 @@
 """Chat Completions requests, and the older Completions, whose replies have the same frame."""
 
+from typing import Any
+
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.wire.base import StreamReader, Wire
+from coatcheck_proxy.wire.base import Reader
 from coatcheck_proxy.wire.openai.chat_reply import read_completion
 from coatcheck_proxy.wire.openai.chat_stream import ChatStream
-from coatcheck_proxy.wire.openai.plain import read_strings
-from coatcheck_proxy.wire.openai.tools import drop_if_empty, read_choice, read_tools
-from coatcheck_proxy.wire.parts import Parts
-from coatcheck_proxy.wire.rules import (
+from coatcheck_proxy.wire.openai.common import OpenAIWire
+from coatcheck_proxy.wire.openai.fields import (
+    CACHE_MARKER,
     REQUEST_SETTINGS,
     ROLES,
-    Rule,
+    content,
+    media,
+    reasoning,
+)
+from coatcheck_proxy.wire.openai.plain import read_strings
+from coatcheck_proxy.wire.openai.tool_lists import drop_if_empty, inner_of, list_choice, list_tools
+from coatcheck_proxy.wire.openai.tools import read_choice, read_tools
+from coatcheck_proxy.wire.rules import (
     as_role,
     call_id,
-    content,
     each,
     fields,
-    keep,
-    kept,
+    identifier,
+    identifiers,
     label,
-    media,
+    no_text,
     objects,
-    opaque,
+    read_elsewhere,
+    same_rule,
+    schema,
     sealed,
-    signed,
+    search_filter,
     text,
-    walk,
     wrong_shape,
 )
+from coatcheck_proxy.wire.sealed import SEALED_KEYS
+from coatcheck_proxy.wire.toolset import Toolset
+from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker, Rule
 
-_FUNCTION = fields({"name": label, **kept("arguments parsed_arguments input", text)})
+_SIGNED: dict[str, Rule] = {
+    **dict.fromkeys(SEALED_KEYS, sealed),
+    **same_rule("reasoning_details thinking_blocks", reasoning),
+}
+# Where Gemini and LiteLLM put signatures, in messages and in calls.
+_VENDORS: dict[str, Rule] = {
+    **_SIGNED,
+    "extra_content": fields({"google": fields(_SIGNED)}),
+    "provider_specific_fields": fields(_SIGNED),
+}
+_FUNCTION = fields({"name": label, **same_rule("arguments parsed_arguments input", text)})
+_CALL = fields(
+    {**_VENDORS, **identifiers("type index"), "id": call_id, **same_rule("function custom", _FUNCTION)}
+)
+
+
+def _call(walker: RequestWalker, holder: Any, key: Any) -> None:
+    _CALL(walker, holder, key)
+    call = holder[key]
+    if isinstance(call, dict) and isinstance(call.get("id"), str):
+        walker.parts.called[call["id"]] = str(inner_of(call, nested=True).get("name"))
+
+
 _MESSAGE: dict[str, Rule] = {
-    "role": keep,
-    "content": content({"type": keep, **kept("text refusal", text), "thinking": signed}),
-    **kept("refusal reasoning reasoning_content parsed", text),
-    "reasoning_details": signed,
-    "tool_calls": each(fields({"id": call_id, "type": keep, "function": _FUNCTION, "custom": _FUNCTION})),
+    **_VENDORS,
+    "role": identifier,
+    "content": content({**_SIGNED, **same_rule("text refusal", text), "thinking": reasoning}),
+    **same_rule("refusal reasoning reasoning_content parsed", text),
+    "tool_calls": each(_call),
     "function_call": _FUNCTION,
     "tool_call_id": call_id,
+    "cache_control": CACHE_MARKER,
     "audio": media,
     # Ollama's own way to attach pictures.
     "images": media,
 }
 _RESULT = _MESSAGE | {"name": label}
+
+
+def _sign_in(walker: RequestWalker, holder: Any, key: Any) -> None:
+    (no_text if isinstance(holder[key], str) else text)(walker, holder, key)
+
+
+# Azure signs in to the search index with these.
+_AUTHENTICATION = fields(
+    {
+        **identifiers("type managed_identity_resource_id"),
+        **same_rule("key key_id encoded_api_key access_token connection_string username password", _sign_in),
+    }
+)
+_SERVICE = {"authentication": _AUTHENTICATION, **identifiers("type endpoint index_name deployment_name")}
 _SOURCE = fields(
-    {"type": keep, "parameters": fields({"authentication": sealed, **kept("endpoint index_name")})}
+    {
+        "type": identifier,
+        "parameters": fields({**_SERVICE, "embedding_dependency": fields(_SERVICE), "filter": search_filter}),
+    }
 )
 _REQUEST: dict[str, Rule] = {
     **REQUEST_SETTINGS,
-    **kept("messages tools functions tool_choice function_call", opaque),
-    **kept("response_format prediction stop", text),
-    "audio": fields(kept("voice format")),
+    **same_rule("messages tools functions tool_choice function_call", read_elsewhere),
+    **same_rule("prediction stop", text),
+    "response_format": schema,
+    "audio": fields(identifiers("voice format")),
     "data_sources": each(_SOURCE),
     # vLLM puts these into the prompt.
     "documents": as_role("tool", text),
 }
 
 
-class Completions(Wire):
+class Completions(OpenAIWire):
     route = "completions"
     has_text = True
 
-    def read_request(self, body: Json, parts: Parts) -> None:
-        read_strings(body, "prompt", parts)
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
+        read_strings(body, "prompt", walker)
 
-    def read_reply(self, body: Json, parts: Parts) -> None:
-        read_completion(body, parts)
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:
+        read_completion(body, walker)
 
-    def stream(self) -> StreamReader:
+    def stream(self) -> Reader:
         return ChatStream()
 
 
-class Chat(Completions):
+class Chat(OpenAIWire):
     route = "chat/completions"
+    has_text = True
 
-    def read_request(self, body: Json, parts: Parts) -> None:
-        assert parts.allows is not None
+    def list_tools(self, body: Json, toolset: Toolset) -> None:
+        list_tools(toolset, body, "tools", nested=True)
+        list_tools(toolset, body, "functions", nested=False)
+        if body.get("web_search_options") is not None:
+            toolset.offer("web_search", body, "web_search_options")
+        list_choice(toolset, body, "tool_choice", nested=True)
+        list_choice(toolset, body, "function_call", nested=False)
+        toolset.mend(lambda: drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls"))
+        toolset.mend(lambda: drop_if_empty(body, "functions", "function_call"))
+
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
         if not objects(body, "messages"):
             raise wrong_shape("messages", "a list of at least one message")
         # Tools come first, as in the prompt: a value's type is settled by the part that never changes.
-        read_tools(parts, body, "tools", nested=True)
-        read_tools(parts, body, "functions", nested=False)
-        read_choice(parts, body, "tool_choice", nested=True)
-        read_choice(parts, body, "function_call", nested=False)
-        drop_if_empty(parts, body, "tools", "tool_choice", "parallel_tool_calls")
-        drop_if_empty(parts, body, "functions", "function_call")
-        if body.get("web_search_options") is not None and not parts.allows("web_search"):
-            parts.removed.append("web_search")
-            del body["web_search_options"]
+        read_tools(walker, body, "tools", nested=True)
+        read_tools(walker, body, "functions", nested=False)
+        read_choice(walker, body, "tool_choice", nested=True)
+        read_choice(walker, body, "function_call", nested=False)
         for message in body["messages"]:
             if not isinstance(message.get("role"), str):
                 raise wrong_shape("role", "a string in every message")
             if not isinstance(message.get("content"), str | list | None):
                 raise wrong_shape("content", "a string or a list of parts")
-            parts.begin(ROLES.get(message["role"], "user"))
-            if isinstance(message.get("tool_call_id"), str):
-                parts.results[parts.message] = message["tool_call_id"]
-            walk(parts, message, _RESULT if parts.role == "tool" else _MESSAGE)
-        parts.begin("")
-        walk(parts, body, _REQUEST)
+            role, answers = ROLES.get(message["role"], "user"), message.get("tool_call_id")
+            walker.begin(role, answers=answers if isinstance(answers, str) else None)
+            walker.walk(message, _RESULT if role == "tool" else _MESSAGE)
+        walker.begin("")
+        walker.walk(body, _REQUEST)
+
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:
+        read_completion(body, walker)
+
+    def stream(self) -> Reader:
+        return ChatStream()

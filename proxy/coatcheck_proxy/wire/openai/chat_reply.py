@@ -1,39 +1,44 @@
 """Where text and tool calls sit in a chat reply. A message and a streamed delta have the same shape."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.errors import invalid_reply
-from coatcheck_proxy.wire.parts import Call, Parts
+from coatcheck_proxy.wire.openai.tools import read_arguments
+from coatcheck_proxy.wire.parts import Call, Slot
 from coatcheck_proxy.wire.rules import (
-    Rule,
     as_role,
     fields,
-    keep,
-    kept,
+    identifier,
+    identifiers,
+    no_text,
     objects,
-    opaque,
+    read_elsewhere,
+    same_rule,
+    sealed,
     side,
     text,
     unknown,
-    walk,
 )
+from coatcheck_proxy.wire.sealed import SEALED_KEYS
+from coatcheck_proxy.wire.walker import ReplyWalker, Rule
 
-Path = tuple[Any, ...]
+FieldPath = tuple[Any, ...]
 """Keys into a message. A list item is named by the pairs that identify it, since streams repeat them."""
 
-CONTENT: Path = ("content",)
+CONTENT: FieldPath = ("content",)
 
-_PLAIN = "id object created model system_fingerprint service_tier obfuscation usage timings choices"
-FRAME_KEYS = frozenset(_PLAIN.split())
+_PLAIN = "id object created model system_fingerprint service_tier obfuscation usage timings"
+FRAME_KEYS = frozenset([*_PLAIN.split(), "choices"])
 FRAME: dict[str, Rule] = {
-    **kept(f"{_PLAIN} error prompt_filter_results provider", opaque),
+    **same_rule(f"{_PLAIN} error prompt_filter_results provider", no_text),
+    "choices": read_elsewhere,
     "metadata": as_role("", text),
-    "x_groq": fields(kept("id usage usage_breakdown error", opaque)),
+    "x_groq": fields(same_rule("id usage usage_breakdown error", no_text)),
 }
 CHOICE: dict[str, Rule] = {
-    **kept("index message delta text finish_reason native_finish_reason content_filter_results", opaque),
+    **same_rule("index finish_reason native_finish_reason content_filter_results", no_text),
+    **same_rule("message delta text", read_elsewhere),
     "logprobs": side,
 }
 
@@ -42,90 +47,95 @@ _RUNNING = frozenset(
     | {"text", "summary", "thinking", "transcript"}
 )
 _CONTROL = frozenset(
-    {"role", "type", "id", "index", "format", "channel", "name", "tool_calls", "function_call"}
+    {"role", "type", "id", "index", "format", "channel", "name", "tool_calls", "function_call", "images"}
 )
-_WHOLE = frozenset({"signature", "thought_signature", "reasoning_opaque", "encrypted_content"})
 
 
-def running_texts(node: Json, parts: Parts, path: Path = ()) -> Iterator[tuple[Path, Json, str]]:
-    """The strings that a stream sends in pieces. All else goes to `parts`."""
+def running_texts(node: Json, walker: ReplyWalker, path: FieldPath = ()) -> list[tuple[FieldPath, Json, str]]:
+    """The strings that a stream sends in pieces. All else goes to the walker."""
+    found = []
     for key, value in node.items():
         if not value or key in _CONTROL:
             continue
         if key == "data":
-            (side if path == ("audio",) else opaque)(parts, node, key)
-        elif isinstance(value, str) and key not in _WHOLE:
+            (side if path == ("audio",) else no_text)(walker, node, key)
+        elif key in SEALED_KEYS:
+            sealed(walker, node, key)
+        elif isinstance(value, str):
             # Mistral sends the answer as a string or as a text part, and may switch between the two.
-            yield (
-                (CONTENT if path[:1] == CONTENT and len(path) == 2 and key == "text" else (*path, key)),
-                node,
-                key,
-            )
+            is_answer = path[:1] == CONTENT and len(path) == 2 and key == "text"
+            found.append((CONTENT if is_answer else (*path, key), node, key))
         elif key in _RUNNING and isinstance(value, dict):
-            yield from running_texts(value, parts, (*path, key))
+            found += running_texts(value, walker, (*path, key))
         elif key in _RUNNING and isinstance(value, list) and all(isinstance(item, dict) for item in value):
             for item in value:
                 identity = tuple(
                     (k, item[k]) for k in ("type", "index") if isinstance(item.get(k), str | int)
                 )
-                yield from running_texts(item, parts, (*path, key, identity))
+                found += running_texts(item, walker, (*path, key, identity))
         elif key == "annotations":
-            for annotation in objects(node, key):
-                walk(parts, annotation, {"type": keep, "url_citation": fields({})})
-        elif key == "images":
-            opaque(parts, node, key)
+            read_annotations(node, walker)
         else:
-            unknown(parts, node, key)
+            walker.unknown(node, key)
+    return found
 
 
-def citations(message: Json) -> list[Json]:
-    found = (annotation.get("url_citation") for annotation in objects(message, "annotations"))
-    return [citation for citation in found if isinstance(citation, dict)]
+def read_annotations(message: Json, walker: ReplyWalker) -> None:
+    for annotation in objects(message, "annotations"):
+        walker.walk(annotation, {"type": identifier, "url_citation": fields({})})
 
 
-def read_calls(message: Json, parts: Parts) -> None:
+def offsets_in(annotations: list[Any]) -> list[Slot]:
+    return [
+        (annotation, key)
+        for annotation in annotations
+        if isinstance(annotation, dict)
+        for key in ("start_index", "end_index", "index")
+        if type(annotation.get(key)) is int
+    ]
+
+
+def citation_offsets(message: Json) -> list[Slot]:
+    return offsets_in([annotation.get("url_citation") for annotation in objects(message, "annotations")])
+
+
+def read_calls(message: Json, walker: ReplyWalker) -> None:
     for entry in objects(message, "tool_calls"):
         kinds = [kind for kind in ("function", "custom") if entry.get(kind) is not None]
         if len(kinds) != 1:
             raise invalid_reply("has a tool call of an unknown kind")
-        call = _read_call(entry[kinds[0]], parts)
-        call.ids.append((entry, "id"))
-        walk(parts, entry, {**kept("id type index"), kinds[0]: opaque})
-        parts.call = None
+        _read_call(entry[kinds[0]], walker).ids.append((entry, "id"))
+        walker.walk(entry, {**identifiers("id type index"), kinds[0]: read_elsewhere})
     if message.get("function_call"):
-        _read_call(message["function_call"], parts)
-        parts.call = None
+        _read_call(message["function_call"], walker)
+    walker.call = None
 
 
-def _read_call(function: object, parts: Parts) -> Call:
+def _read_call(function: object, walker: ReplyWalker) -> Call:
     if not (isinstance(function, dict) and isinstance(function.get("name"), str)):
         raise invalid_reply("has a tool call without a name")
-    parts.call = call = Call(function["name"])
-    parts.calls.append(call)
+    walker.call = call = Call(function["name"])
+    walker.parts.calls.append(call)
     key = "input" if "input" in function else "arguments"
-    if function.get(key) is None:
-        function[key] = ""
-    call.arguments = parts.add(function, key)
-    call.arguments.is_json = key == "arguments"
-    walk(parts, function, {"name": opaque, key: opaque})
+    read_arguments(walker, call, function, key)
+    walker.walk(function, {"name": read_elsewhere, key: read_elsewhere})
     return call
 
 
-def read_completion(body: Json, parts: Parts) -> None:
+def read_completion(body: Json, walker: ReplyWalker) -> None:
     if "choices" not in body and not body.get("error"):
         raise invalid_reply("has no choices")
-    parts.begin("assistant")
-    walk(parts, body, FRAME)
+    walker.walk(body, FRAME)
     for choice in objects(body, "choices"):
-        parts.begin("assistant")
-        walk(parts, choice, CHOICE | {"text": text, "delta": unknown})
+        walker.begin("assistant")
+        walker.walk(choice, CHOICE | {"text": text, "delta": unknown})
         message = choice.get("message")
         if message is None:
             continue
         if not isinstance(message, dict):
             raise invalid_reply("has a message that is not an object")
-        for path, holder, key in running_texts(message, parts):
-            added = parts.add(holder, key)
+        for path, holder, key in running_texts(message, walker):
+            added = walker.add(holder, key)
             if path == CONTENT and holder is message:
-                added.anchors = citations(message)
-        read_calls(message, parts)
+                added.anchors = citation_offsets(message)
+        read_calls(message, walker)

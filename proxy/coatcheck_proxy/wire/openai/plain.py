@@ -1,52 +1,47 @@
 """Formats that take a string or a list of strings."""
 
-from typing import Any
-
 from coatcheck.errors import InvalidInputError
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.wire.base import Wire
-from coatcheck_proxy.wire.parts import Parts
-from coatcheck_proxy.wire.rules import (
-    REQUEST_SETTINGS,
-    as_role,
-    content,
-    keep,
-    opaque,
-    text,
-    walk,
-    wrong_shape,
-)
+from coatcheck_proxy.wire.openai.common import OpenAIWire
+from coatcheck_proxy.wire.openai.fields import REQUEST_SETTINGS, content
+from coatcheck_proxy.wire.rules import as_role, read_elsewhere, text, wrong_shape
+from coatcheck_proxy.wire.walker import RequestWalker
 
-_PART = content({"type": keep, "text": text})
+_PART = content({"text": text})
 
 
-def read_strings(body: Json, key: str, parts: Parts) -> None:
+def read_strings(body: Json, key: str, walker: RequestWalker) -> None:
     value = body.get(key)
-    if not isinstance(value, str | list):
+    if isinstance(value, str):
+        as_role("user", text)(walker, body, key)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if not isinstance(item, str | dict):
+                raise InvalidInputError(
+                    f"`{key}` holds token ids, which cannot be scanned. Send text: in LangChain, "
+                    "`OpenAIEmbeddings(check_embedding_ctx_length=False)`.",
+                    code="unsupported_content",
+                )
+            walker.begin("user")
+            _PART(walker, value, index)
+    else:
         raise wrong_shape(key, "a string or a list of strings")
-    places: list[tuple[Any, Any]] = (
-        [(body, key)] if isinstance(value, str) else [(value, i) for i in range(len(value))]
-    )
-    for holder, place in places:
-        if not isinstance(holder[place], str | dict):
-            raise InvalidInputError(
-                f"`{key}` holds token ids, which cannot be scanned. Send text: in LangChain, "
-                "`OpenAIEmbeddings(check_embedding_ctx_length=False)`.",
-                code="unsupported_content",
-            )
-        parts.begin("user")
-        _PART(parts, holder, place)
-    parts.begin("")
-    walk(parts, body, {**REQUEST_SETTINGS, key: opaque, "suffix": as_role("user", text)})
+    walker.begin("")
+    walker.walk(body, {**REQUEST_SETTINGS, key: read_elsewhere, "suffix": as_role("user", text)})
 
 
-class Moderations(Wire):
+class Moderations(OpenAIWire):
     route = "moderations"
+    has_prompt = False
 
-    def read_request(self, body: Json, parts: Parts) -> None:
-        read_strings(body, "input", parts)
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
+        read_strings(body, "input", walker)
 
 
-class Embeddings(Moderations):
+class Embeddings(OpenAIWire):
     route = "embeddings"
+    has_prompt = False
     lasting_tokens = True
+
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
+        read_strings(body, "input", walker)

@@ -1,153 +1,222 @@
-"""Responses API requests."""
+"""Requests of the Responses API, and of its routes that count and compact a prompt."""
 
+import hashlib
 from typing import Any
 
 from coatcheck.errors import InvalidInputError
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.wire.base import Kept, StreamReader, Wire
-from coatcheck_proxy.wire.openai.responses_reply import ANNOTATION, ITEM_SETTINGS, read_response
-from coatcheck_proxy.wire.openai.responses_stream import ResponsesStream
-from coatcheck_proxy.wire.openai.tools import (
-    CONTAINER,
-    drop_if_empty,
-    read_choice,
-    read_tool_changes,
-    read_tools,
+from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply
+from coatcheck_proxy.wire.openai.common import OpenAIWire
+from coatcheck_proxy.wire.openai.fields import REQUEST_SETTINGS, ROLES, content, media
+from coatcheck_proxy.wire.openai.responses_reply import (
+    ANNOTATION,
+    ITEM_SETTINGS,
+    read_compacted,
+    read_response,
 )
-from coatcheck_proxy.wire.parts import Parts
+from coatcheck_proxy.wire.openai.responses_stream import ResponsesStream
+from coatcheck_proxy.wire.openai.tool_lists import drop_if_empty, list_changes, list_choice, list_tools
+from coatcheck_proxy.wire.openai.tools import CONTAINER, read_changes, read_choice, read_tools
 from coatcheck_proxy.wire.rules import (
-    REQUEST_SETTINGS,
-    ROLES,
-    Rule,
     as_role,
     call_id,
-    content,
     each,
     fields,
-    keep,
-    kept,
+    identifier,
+    identifiers,
     label,
-    media,
+    number,
     objects,
-    opaque,
+    read_elsewhere,
+    same_rule,
+    schema,
     text,
-    walk,
     wrong_shape,
 )
+from coatcheck_proxy.wire.toolset import Toolset, full_name
+from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker, Rule
+
+_WITH_TOOLS = ("additional_tools", "tool_search_output")
+_BY_ASSISTANT = ("reasoning", "function_call", "custom_tool_call")
 
 
-def _no_logprobs(parts: Parts, holder: Any, key: Any) -> None:
+def _no_logprobs(walker: RequestWalker, holder: Any, key: Any) -> None:
     """Replayed logprobs spell out text piece by piece, where no scan can read it. No model needs them."""
     holder[key] = []
 
 
-def _conversation(parts: Parts, holder: Any, key: Any) -> None:
-    (fields(kept("id")) if isinstance(holder[key], dict) else keep)(parts, holder, key)
+def _conversation(walker: RequestWalker, holder: Any, key: Any) -> None:
+    (fields(identifiers("id")) if isinstance(holder[key], dict) else identifier)(walker, holder, key)
 
 
-def _variables(parts: Parts, holder: Any, key: Any) -> None:
+def _variables(walker: RequestWalker, holder: Any, key: Any) -> None:
     if not isinstance(holder[key], dict):
         raise wrong_shape(key, "an object")
     for name, value in holder[key].items():
-        parts.labels.append(name)
+        walker.label(name)
         if isinstance(value, str):
-            parts.add(holder[key], name, name)
+            walker.add(holder[key], name).context = name
         else:
-            _CONTENT(parts, holder[key], name)
+            _CONTENT(walker, holder[key], name)
 
 
-def _video(parts: Parts, holder: Any, key: Any) -> None:
-    (media if isinstance(holder[key], dict) else text)(parts, holder, key)
+def _video(walker: RequestWalker, holder: Any, key: Any) -> None:
+    (media if isinstance(holder[key], dict) else text)(walker, holder, key)
 
 
 _CONTENT = content(
-    {"type": keep, **kept("text refusal", text), "annotations": each(ANNOTATION), "logprobs": _no_logprobs}
+    {**same_rule("text refusal", text), "annotations": each(ANNOTATION), "logprobs": _no_logprobs}
 )
 _ITEM: dict[str, Rule] = {
     **ITEM_SETTINGS,
     "call_id": call_id,
-    **kept("content output outputs summary", _CONTENT),
-    **kept("arguments parsed_arguments input code", text),
-    **kept("pending_safety_checks acknowledged_safety_checks", each(fields(kept("id")))),
+    **same_rule("content output outputs summary", _CONTENT),
+    **same_rule("arguments parsed_arguments input code", text),
+    **same_rule("pending_safety_checks acknowledged_safety_checks", each(fields(identifiers("id")))),
     "environment": CONTAINER,
+    "max_output_length": number,
 }
-_TOOL_ITEM = _ITEM | kept("name namespace server_label", label)
-_ITEMS = {
-    "image_generation_call": _ITEM
-    | {"result": media, **kept("size quality background output_format action")},
-    **dict.fromkeys(("additional_tools", "tool_search_output"), _ITEM | {"tools": opaque}),
-    "configuration_update": _ITEM | {"tools": read_tool_changes, "reasoning": REQUEST_SETTINGS["reasoning"]},
+_TOOL_ITEM = _ITEM | same_rule("name namespace server_label", label)
+_ITEMS: dict[str, dict[str, Rule]] = {
+    "image_generation_call": {
+        **_ITEM,
+        "result": media,
+        **identifiers("size quality background output_format action"),
+    },
+    **dict.fromkeys(_WITH_TOOLS, _ITEM | {"tools": read_elsewhere}),
+    "configuration_update": _ITEM | {"tools": read_changes, "reasoning": REQUEST_SETTINGS["reasoning"]},
+    "mcp_list_tools": _TOOL_ITEM | {"tools": schema},
     "video_read_call_output": _ITEM | {"output": _video},
 }
 _REQUEST: dict[str, Rule] = {
     **REQUEST_SETTINGS,
-    **kept("input instructions tools tool_choice", opaque),
-    "previous_response_id": keep,
+    **same_rule("input instructions tools tool_choice", read_elsewhere),
+    "previous_response_id": identifier,
     "conversation": _conversation,
-    "text": fields({"format": text, "verbosity": keep}),
-    "prompt": fields({**kept("id version"), "variables": as_role("user", _variables)}),
+    "context_management": each(fields({"type": identifier, "compact_threshold": number})),
+    "text": fields({"format": schema, "verbosity": identifier}),
+    "prompt": fields({**identifiers("id version"), "variables": as_role("user", _variables)}),
 }
 
 
-class Responses(Wire):
-    route = "responses"
-    has_text = True
+class _Prompt(OpenAIWire):
+    """The three routes take the same prompt."""
 
-    def read_request(self, body: Json, parts: Parts) -> None:
+    def list_tools(self, body: Json, toolset: Toolset) -> None:
+        list_tools(toolset, body, "tools", nested=False)
+        listing = [item for item in _items(body) if item.get("type") in _WITH_TOOLS]
+        changes = [item.get("tools") for item in _items(body) if item.get("type") == "configuration_update"]
+        for item in listing:
+            list_tools(toolset, item, "tools", nested=False)
+        for change in changes:
+            if change is not None:
+                list_changes(toolset, change)
+        list_choice(toolset, body, "tool_choice", nested=False)
+
+        def drop_settings() -> None:
+            added = (change.get("add") or change.get("replace") for change in changes if change)
+            if not (any(item.get("tools") for item in listing) or any(added)):
+                drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls")
+
+        toolset.mend(drop_settings)
+
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
         if body.get("background") or body.get("background_options"):
             raise InvalidInputError(
                 "Background mode is not supported: its result is fetched later, by a route that cannot be "
                 "protected. Leave out `background`."
             )
-        read_tools(parts, body, "tools", nested=False)
+        read_tools(walker, body, "tools", nested=False)
         if body.get("instructions") is not None:
-            as_role("system", text)(parts, body, "instructions")
+            as_role("system", text)(walker, body, "instructions")
         if isinstance(body.get("input"), str):
-            as_role("user", text)(parts, body, "input")
-        else:
-            for item in objects(body, "input"):
-                _read_item(item, parts)
-        parts.begin("")
-        # After the items, which can add tools.
-        read_choice(parts, body, "tool_choice", nested=False)
-        if not parts.tools:
-            drop_if_empty(parts, body, "tools", "tool_choice", "parallel_tool_calls")
-        walk(parts, body, _REQUEST)
+            as_role("user", text)(walker, body, "input")
+        for item in _items(body):
+            _read_item(item, walker)
+        walker.begin("")
+        read_choice(walker, body, "tool_choice", nested=False)
+        walker.walk(body, _REQUEST)
 
-    def read_reply(self, body: Json, parts: Parts) -> None:
-        read_response(body, parts)
-
-    def stream(self) -> StreamReader:
-        return ResponsesStream()
-
-    def kept(self, body: Json) -> Kept:
-        response, conversation = body.get("previous_response_id"), body.get("conversation")
+    def stored_history(self, body: Json) -> StoredHistory:
+        previous, conversation = body.get("previous_response_id"), body.get("conversation")
         if isinstance(conversation, dict):
             conversation = conversation.get("id")
-        if not (isinstance(response, str | None) and isinstance(conversation, str | None)):
+        if not (isinstance(previous, str | None) and isinstance(conversation, str | None)):
             raise InvalidInputError("`previous_response_id` and `conversation` must be ids.")
-        items = body["input"] if isinstance(body.get("input"), list) else ()
-        compactions = tuple(str(item.get("id")) for item in items if item.get("type") == "compaction")
-        return Kept(response or None, conversation or None, body.get("store") is not False, compactions)
+        items = _items(body)
+        references = [item["id"] for item in items if _kind(item) == "item_reference" and _has_id(item)]
+        summaries = [item["id"] for item in items if item.get("type") == "compaction" and _has_id(item)]
+        store = isinstance(self, Responses) and body.get("store") is not False
+        return StoredHistory(
+            previous or None, conversation or None, store, references, _summaries(items) + summaries
+        )
 
-    def item_ids(self, reply: Json) -> list[str]:
-        return [item["id"] for item in objects(reply, "output") if isinstance(item.get("id"), str)]
+    def stored_reply(self, reply: Json) -> StoredReply:
+        items = objects(reply, "output")
+        ids = [item["id"] for item in items if _has_id(item)]
+        return StoredReply(reply["id"] if _has_id(reply) else None, ids, _summaries(items))
 
 
-def _read_item(item: Json, parts: Parts) -> None:
+class Responses(_Prompt):
+    route = "responses"
+    has_text = True
+
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:
+        read_response(body, walker)
+
+    def stream(self) -> Reader:
+        return ResponsesStream()
+
+
+class Compaction(_Prompt):
+    route = "responses/compact"
+    has_text = True
+
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:
+        read_compacted(body, walker)
+
+
+class InputTokens(_Prompt):
+    route = "responses/input_tokens"
+
+
+def _items(body: Json) -> list[Json]:
+    return [] if isinstance(body.get("input"), str) else objects(body, "input")
+
+
+def _has_id(item: Json) -> bool:
+    return isinstance(item.get("id"), str)
+
+
+def _kind(item: Json) -> str:
     kind = item.get("type") or ("message" if "role" in item else "item_reference")
     if not isinstance(kind, str):
         raise wrong_shape("type", "a string in every item")
-    if kind == "item_reference" and isinstance(item.get("id"), str):
-        parts.item_references.append(item["id"])
-    elif kind in ("additional_tools", "tool_search_output"):
-        read_tools(parts, item, "tools", nested=False)
-    of_tool = "call_id" in item or "server_label" in item
+    return kind
+
+
+def _summaries(items: list[Json]) -> list[str]:
+    """A summary is named by its content, since it may come back without its id."""
+    contents = [str(item.get("encrypted_content")) for item in items if item.get("type") == "compaction"]
+    return [hashlib.sha256(sealed.encode(errors="surrogatepass")).hexdigest() for sealed in contents]
+
+
+def _read_item(item: Json, walker: RequestWalker) -> None:
+    kind, call = _kind(item), item.get("call_id")
+    if kind in _WITH_TOOLS:
+        read_tools(walker, item, "tools", nested=False)
     if kind == "message":
-        parts.begin(ROLES.get(str(item.get("role")), "user"))
+        walker.begin(ROLES.get(str(item.get("role")), "user"))
+    elif kind in _BY_ASSISTANT:
+        walker.begin("assistant")
     else:
-        # Whatever the model did not write itself came from outside, as a tool's result does.
-        parts.begin("assistant" if kind in ("reasoning", "function_call", "custom_tool_call") else "tool")
-    if kind.endswith("_output") and isinstance(item.get("call_id"), str):
-        parts.results[parts.message] = item["call_id"]
-    walk(parts, item, _ITEMS.get(kind, _TOOL_ITEM if of_tool else _ITEM))
+        # All else is inspected as if it came from outside, as a tool's result does.
+        answers = call if kind.endswith("_output") and isinstance(call, str) else None
+        walker.begin("tool", by_model=kind.endswith("_call"), answers=answers)
+    if kind.endswith("_call") and isinstance(call, str):
+        walker.parts.called[call] = full_name(str(item.get("name", kind)), item.get("namespace"))
+    first = len(walker.parts.texts)
+    walker.walk(item, _ITEMS.get(kind, _TOOL_ITEM if "call_id" in item or "server_label" in item else _ITEM))
+    if kind == "reasoning" and item.get("encrypted_content"):
+        for added in walker.parts.texts[first:]:
+            added.signed = True

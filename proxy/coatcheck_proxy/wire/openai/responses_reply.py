@@ -4,28 +4,33 @@ from typing import Any
 
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.errors import invalid_reply
-from coatcheck_proxy.wire.openai.tools import hosted_name
-from coatcheck_proxy.wire.parts import Call, Parts
+from coatcheck_proxy.wire.openai.chat_reply import offsets_in
+from coatcheck_proxy.wire.openai.tool_lists import hosted_name
+from coatcheck_proxy.wire.openai.tools import read_arguments
+from coatcheck_proxy.wire.parts import Call
 from coatcheck_proxy.wire.rules import (
-    Rule,
     as_role,
     each,
     fields,
-    keep,
-    kept,
+    identifier,
+    identifiers,
+    no_text,
+    number,
     objects,
-    opaque,
+    read_elsewhere,
+    same_rule,
     sealed,
     side,
     text,
-    walk,
 )
+from coatcheck_proxy.wire.toolset import full_name
+from coatcheck_proxy.wire.walker import ReplyWalker, Rule
 
 ITEM_SETTINGS: dict[str, Rule] = {
-    **kept("type id call_id role status phase execution container_id approval_request_id created_by"),
-    **kept("file_id video_id modalities deadline current_time"),
-    **kept("encrypted_content fingerprint", sealed),
-    "caller": fields(kept("type caller_id")),
+    **identifiers("type id call_id role status phase execution container_id approval_request_id created_by"),
+    **identifiers("file_id video_id modalities deadline current_time"),
+    **same_rule("encrypted_content fingerprint", sealed),
+    "caller": fields(identifiers("type caller_id")),
 }
 
 _NAMED = {"function_call": "arguments", "custom_tool_call": "input"}
@@ -34,25 +39,28 @@ _AT_PROVIDER = frozenset(
 )
 
 
-ANNOTATION = fields(kept("type file_id container_id"))
+ANNOTATION = fields(
+    {**identifiers("type file_id container_id"), **same_rule("start_index end_index index", number)}
+)
 
 
-def read_part(parts: Parts, holder: Any, key: Any) -> None:
+def read_part(walker: ReplyWalker, holder: Any, key: Any) -> None:
     part = holder[key]
     if not isinstance(part, dict):
-        return text(parts, holder, key)
+        text(walker, holder, key)
+        return
     if isinstance(part.get("text"), str):
-        parts.add(part, "text").anchors = objects(part, "annotations")
-    rules = {"type": keep, "refusal": text, "annotations": each(ANNOTATION), "logprobs": side}
-    walk(parts, part, rules | {"text": opaque if isinstance(part.get("text"), str) else text})
+        walker.add(part, "text").anchors = offsets_in(objects(part, "annotations"))
+    rules = {"type": identifier, "refusal": text, "annotations": each(ANNOTATION), "logprobs": side}
+    walker.walk(part, rules | {"text": read_elsewhere if isinstance(part.get("text"), str) else text})
 
 
 _ITEM: dict[str, Rule] = {
     **ITEM_SETTINGS,
-    **kept("content summary", each(read_part)),
-    **kept("arguments code", text),
+    **same_rule("content summary", each(read_part)),
+    **same_rule("arguments code", text),
 }
-_CALL = _ITEM | kept("name namespace server_label")
+_CALL = _ITEM | identifiers("name namespace server_label")
 
 
 def call_of(item: Json) -> Call | None:
@@ -63,7 +71,7 @@ def call_of(item: Json) -> Call | None:
     if kind in _NAMED:
         if not isinstance(item.get("name"), str):
             raise invalid_reply("has a tool call without a name")
-        return Call(f"{item['namespace']}.{item['name']}" if item.get("namespace") else item["name"])
+        return Call(full_name(item["name"], item.get("namespace")))
     if kind.startswith("mcp_") and "server_label" in item:
         return Call(f"mcp.{item['server_label']}", hosted=True)
     if kind == "program":
@@ -79,43 +87,50 @@ def call_of(item: Json) -> Call | None:
     return Call(name, hosted=hosted)
 
 
-def read_item(item: Json, parts: Parts, call: Call | None) -> None:
-    parts.begin("assistant")
-    parts.call = call
+def read_item(item: Json, walker: ReplyWalker, call: Call | None) -> None:
+    walker.begin("assistant")
+    walker.call = call
     rules = _ITEM if call is None else _CALL
     if call is not None and (key := _NAMED.get(item["type"])):
         call.ids.append((item, "call_id"))
-        if item.get(key) is None:
-            item[key] = ""
-        call.arguments = parts.add(item, key)
-        call.arguments.is_json = key == "arguments"
-        rules = rules | {key: opaque}
+        read_arguments(walker, call, item, key)
+        rules = rules | {key: read_elsewhere}
     elif item["type"] == "image_generation_call":
-        rules = rules | {"result": opaque}
-    walk(parts, item, rules)
-    parts.call = None
+        rules = rules | {"result": no_text}
+    walker.walk(item, rules)
+    walker.call = None
 
 
 RESPONSE: dict[str, Rule] = {
-    **kept(
-        "id object model status usage tool_usage error incomplete_details service_tier truncation", opaque
+    **same_rule(
+        "id object model status usage tool_usage error incomplete_details service_tier truncation", no_text
     ),
-    **kept("previous_response_id conversation reasoning output prompt_cache_retention", opaque),
-    **kept("prompt_cache_options prompt_cache_diagnostics input_transformations", opaque),
+    **same_rule("previous_response_id conversation reasoning prompt_cache_retention", no_text),
+    **same_rule("prompt_cache_options prompt_cache_diagnostics input_transformations", no_text),
+    "output": read_elsewhere,
     # These echo the request.
-    **kept(
+    **same_rule(
         "instructions metadata tools tool_choice text prompt user safety_identifier prompt_cache_key",
         as_role("", text),
     ),
 }
 
 
-def read_response(body: Json, parts: Parts) -> None:
+def read_response(body: Json, walker: ReplyWalker) -> None:
     if "output" not in body and not body.get("error"):
         raise invalid_reply("has no output")
-    parts.begin("assistant")
-    walk(parts, body, RESPONSE)
+    walker.walk(body, RESPONSE)
     for item in objects(body, "output"):
         if call := call_of(item):
-            parts.calls.append(call)
-        read_item(item, parts, call)
+            walker.parts.calls.append(call)
+        read_item(item, walker, call)
+
+
+def read_compacted(body: Json, walker: ReplyWalker) -> None:
+    """Its output is the application's own history. The calls in it were made and authorized before."""
+    if "output" not in body and not body.get("error"):
+        raise invalid_reply("has no output")
+    walker.begin("")
+    walker.walk(body, RESPONSE)
+    for item in objects(body, "output"):
+        walker.walk(item, _CALL)

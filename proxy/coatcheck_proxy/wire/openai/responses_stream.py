@@ -1,34 +1,47 @@
-"""Streamed Responses. From the first call that the client would run, events wait for the end."""
+"""Streamed Responses, whose events repeat each text and call several times."""
 
 import re
 from typing import Any, NamedTuple, cast
 
 from coatcheck_proxy.codec import Json, encode
 from coatcheck_proxy.errors import broken_off, invalid_reply
-from coatcheck_proxy.wire.base import StreamReader
+from coatcheck_proxy.wire.openai.chat_reply import offsets_in
+from coatcheck_proxy.wire.openai.common import OpenAIStream
 from coatcheck_proxy.wire.openai.responses_reply import ANNOTATION, RESPONSE, call_of, read_item, read_part
-from coatcheck_proxy.wire.parts import Call, Channel, Parts, Step
-from coatcheck_proxy.wire.rules import Rule, fields, kept, objects, opaque, side, text, walk
+from coatcheck_proxy.wire.parts import Call, Channel, Step
+from coatcheck_proxy.wire.rules import (
+    fields,
+    identifiers,
+    no_text,
+    objects,
+    read_elsewhere,
+    same_rule,
+    side,
+    text,
+)
+from coatcheck_proxy.wire.walker import ReplyWalker, Rule
 
 
-def _object(parts: Parts, holder: Any, key: Any) -> None:
+def _object(walker: ReplyWalker, holder: Any, key: Any) -> None:
     """Read apart, if it is the object that it should be."""
     if not isinstance(holder[key], dict):
-        text(parts, holder, key)
+        text(walker, holder, key)
 
 
 _INDEXES = ("content_index", "summary_index", "command_index")
 _PLACE = ("item_id", "output_index", *_INDEXES)
 _EVENT: dict[str, Rule] = {
-    **kept(" ".join(_PLACE) + " type sequence_number obfuscation annotation_index response_id status name"),
-    **kept("item response", _object),
-    "partial_image_b64": opaque,
-    **kept("text refusal arguments input code command", text),
+    **identifiers(
+        " ".join(_PLACE) + " type sequence_number obfuscation annotation_index response_id status name"
+    ),
+    **same_rule("item response", _object),
+    "partial_image_b64": no_text,
+    **same_rule("text refusal arguments input code command", text),
     "part": read_part,
     "annotation": ANNOTATION,
     "logprobs": side,
 }
-_DELTA = _EVENT | {"delta": opaque}
+_DELTA: dict[str, Rule] = _EVENT | {"delta": read_elsewhere}
 _PLAIN_DELTA = frozenset({*_PLACE, "type", "sequence_number", "obfuscation", "delta", "logprobs"})
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 _TYPE = re.compile(r"[\w.:-]+")
@@ -50,15 +63,14 @@ class _Channel(NamedTuple):
     """For deltas that are objects, such as a shell's `stdout` and `stderr`."""
 
 
-class ResponsesStream(StreamReader):
+class ResponsesStream(OpenAIStream):
     def __init__(self) -> None:
         super().__init__()
         self._items: dict[tuple[object, object], _Item] = {}
         self._latest: dict[Channel, Json] = {}
-        self._holding = False
         self._sequence = 0
 
-    def read(self, event: Json) -> list[Step]:
+    def read_event(self, event: Json) -> list[Step]:
         kind = event.get("type")
         if not (isinstance(kind, str) and _TYPE.fullmatch(kind)):
             raise invalid_reply("has an event without a type")
@@ -81,11 +93,10 @@ class ResponsesStream(StreamReader):
             self._read_whole(step, channel)
             if kind in _TERMINAL and isinstance(event.get("response"), dict):
                 self.reply = event["response"]
-                self._holding = True
+                self.ended = step.closing = True
                 step.ends = tuple(self._latest)
             elif phase == "done":
                 step.ends = _close(channel)
-        step.late = self._holding
         return [step]
 
     def _item(self, index: object, names: tuple[object, ...], *, new: bool = False) -> _Item:
@@ -109,43 +120,44 @@ class ResponsesStream(StreamReader):
         else:
             running = [key for key, value in delta.items() if isinstance(value, str) and key != "type"]
             step.pieces += ((channel._replace(field=key), delta, key) for key in running)
-            rules = _EVENT | {"delta": fields(dict.fromkeys(running, opaque))}
+            rules = _EVENT | {"delta": fields(dict.fromkeys(running, read_elsewhere))}
         for piece in step.pieces:
             self._latest[piece[0]] = event
             channel.item.running[cast(_Channel, piece[0])] = None
         if not step.plain:
-            step.parts = Parts(role="assistant", call=step.call)
-            walk(step.parts, event, rules)
+            walker = ReplyWalker(call=step.call)
+            walker.walk(event, rules)
+            step.parts = walker.parts
 
     def _read_whole(self, step: Step, channel: _Channel) -> None:
         event = step.event
-        step.parts = parts = Parts(role="assistant", call=step.call)
-        walk(parts, event, _EVENT | {"delta": side} if channel.stem == "response.audio" else _EVENT)
+        walker = ReplyWalker(call=step.call)
+        step.parts = walker.parts
+        walker.walk(event, _EVENT | {"delta": side} if channel.stem == "response.audio" else _EVENT)
         if channel.stem.endswith("_arguments"):
-            for whole in parts.texts:
+            for whole in walker.parts.texts:
                 whole.is_json = True
         if isinstance(event.get("annotation"), dict):
-            step.anchors = [(channel._replace(stem="response.output_text"), event["annotation"])]
+            annotated = channel._replace(stem="response.output_text")
+            step.anchors = [(annotated, offset) for offset in offsets_in([event["annotation"]])]
         if isinstance(event.get("item"), dict):
-            self._read_item(channel.item, event["item"], parts)
+            self._read_item(channel.item, event["item"], walker)
         if isinstance(response := event.get("response"), dict):
-            parts.call = None
-            walk(parts, response, RESPONSE)
+            walker.call = None
+            walker.walk(response, RESPONSE)
             for index, body in enumerate(objects(response, "output")):
-                self._read_item(self._item(index, _names(body)), body, parts)
+                self._read_item(self._item(index, _names(body)), body, walker)
 
-    def _read_item(self, item: _Item, body: Json, parts: Parts) -> None:
+    def _read_item(self, item: _Item, body: Json, walker: ReplyWalker) -> None:
         call, known = call_of(body), item.call
         if call is not None and known is not None and (known.name, known.hosted) == (call.name, call.hosted):
             call = known
         elif call is not None:
             item.call = call
-            self.calls.append(call)
-            parts.calls.append(call)
-            self._holding |= not call.hosted
-        read_item(body, parts, call)
+            walker.parts.calls.append(call)
+        read_item(body, walker, call)
 
-    def finish(self, *, marked: bool) -> list[Step]:
+    def finish(self) -> list[Step]:
         if self.reply is None:
             raise broken_off()
         return []

@@ -1,0 +1,26 @@
+"""The memory as one request of one caller uses it."""
+
+from coatcheck_proxy.memory.entries import Entry
+from coatcheck_proxy.memory.hashing import Hasher
+from coatcheck_proxy.memory.store import Memory
+from coatcheck_proxy.memory.texts import Marks, Texts
+from coatcheck_proxy.memory.values import Values
+
+
+class Recollection:
+    """What `values` and `texts` note is kept only by `save`, so a request that went nowhere leaves no trace."""
+
+    def __init__(self, memory: Memory, caller: str, marks: Marks) -> None:
+        self._memory = memory
+        self._hasher = Hasher(memory.key, caller)
+        self._pending: list[Entry] = []
+        self.values = Values(memory, self._hasher, self._pending)
+        self.texts = Texts(memory, self._hasher, self._pending, marks)
+
+    async def refresh(self) -> None:
+        await self._memory.refresh(self._hasher.shares)
+
+    async def save(self) -> None:
+        entries = self._pending.copy()
+        self._pending.clear()
+        await self._memory.add(self._hasher.shares, entries)

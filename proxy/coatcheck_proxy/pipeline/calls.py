@@ -1,0 +1,110 @@
+"""Tool calls in a reply: who may make them, which originals they get, and their grants for the callback."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from coatcheck.disclosure import restore_document
+from coatcheck.events import Crossing
+from coatcheck.tokenizer import count_types
+from coatcheck.tokens.restorer import Restorable, Restored
+from coatcheck.tokens.shape import Permit, by_suffix
+from coatcheck.tools import UNKNOWN_TOOL
+from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.restoration import Restoration
+from coatcheck_proxy.vault import VaultUnavailableError, grants
+from coatcheck_proxy.wire.parts import Call, Text
+
+
+class Offer(NamedTuple):
+    """A tool that this request offered."""
+
+    schema: object = None
+    own: frozenset[str] = frozenset()
+    """Tokens of its own definition that go back to it."""
+
+
+class Calls:
+    def __init__(
+        self,
+        context: Context,
+        offers: Mapping[str, Offer],
+        conversation: Conversation,
+        restoration: Restoration,
+    ) -> None:
+        self._context = context
+        self._tools = context.profile.tools
+        self._offers = offers
+        self._conversation = conversation
+        self._restoration = restoration
+        self._grants: list[tuple[Call, grants.Grant]] = []
+
+    def authorize(self, calls: Sequence[Call]) -> None:
+        names = [call.name for call in calls]
+        self._tools.gate.authorize(
+            self._context.caller, names, known=self._offers, observer=self._context.record
+        )
+
+    def permit(self, call: Call) -> Permit:
+        offer = self._offers.get(call.name)
+        if offer is None or call.hosted:
+            return lambda _: False
+        return self._tools.gate.permit(call.name, offer.own)
+
+    def disclose(self, call: Call, texts: Sequence[Text], held: Restorable) -> None:
+        """`texts` are all the copies of the call's arguments, and `held` every original of the session."""
+        offer, permit, record = self._offers.get(call.name), self.permit(call), self._context.record
+        edits = {text: self._edits(text, held, offer) for text in texts}
+        present = {restored.original for found in edits.values() for restored in found}
+        permitted = by_suffix(filter(permit, present))
+        if withheld := count_types(original.token for original in present if not permit(original)):
+            record(Crossing("tool_input", "protected", withheld, call.name if offer else UNKNOWN_TOOL))
+            if offer and not call.hosted:
+                self._tools.hint(call.name, withheld)
+        tokenized = call.arguments.text if call.arguments else ""
+        inline = call.name not in self._tools.by_callback
+        for text, found in edits.items():
+            self._restoration.apply(
+                text, [restored for restored in found if inline and permit(restored.original)]
+            )
+        if permitted and inline:
+            record(
+                Crossing(
+                    "tool_input", "disclosed", count_types(o.token for o in permitted.values()), call.name
+                )
+            )
+        # An application that uses the callback sends it every call, so every call gets a grant.
+        if offer and call.arguments and call.ids and not self._tools.needs_grant.isdisjoint(self._offers):
+            grant = grants.Grant(
+                tool=call.name,
+                digest=grants.digest(call.arguments.text, call.arguments.is_json),
+                arguments=tokenized,
+                is_json=call.arguments.is_json,
+                originals=list(permitted.values()),
+                own=[original.token for original in permitted.values() if original.token in offer.own],
+                schema=offer.schema if permitted else None,
+                scope=self._conversation.scope,
+                run=secrets.token_hex(16),
+                conversation=self._conversation.name,
+            )
+            self._grants.append((call, grant))
+
+    def _edits(self, text: Text, held: Restorable, offer: Offer | None) -> list[Restored]:
+        schema, nesting = offer.schema if offer else None, self._context.profile.limits.nesting
+        return restore_document(text.text, held, schema, is_json=text.is_json, nesting=nesting)
+
+    async def issue_grants(self) -> None:
+        services, caller = self._context.services, self._context.caller.id
+        for call, grant in self._grants:
+            holder, key = call.ids[-1]
+            try:
+                call_id = await grants.issue(
+                    services.vault, services.vault_settings, caller, holder.get(key), grant
+                )
+            except VaultUnavailableError:
+                if call.name in self._tools.needs_grant:
+                    raise
+                continue  # the application can run this tool without the callback
+            for holder, key in call.ids:
+                holder[key] = call_id

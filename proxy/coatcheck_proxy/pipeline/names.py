@@ -1,0 +1,54 @@
+"""Names of tools and fields cannot hold a token, so one that holds personal data is refused."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from coatcheck import InvalidInputError, Passage
+from coatcheck.detection.detector import Scan
+from coatcheck.entities import GUESSED_TYPES
+from coatcheck.tokenizer import Tokenizer
+from coatcheck_proxy.memory.recollection import Recollection
+from coatcheck_proxy.memory.values import is_ordinary
+from coatcheck_proxy.pipeline.profile import Context
+
+# Between the words of `payTo88231907`.
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|(?<=[0-9])(?=[A-Za-z])")
+
+
+async def check_names(
+    context: Context, tokenizer: Tokenizer, memory: Recollection | None, names: Iterable[str]
+) -> None:
+    """Call it after the request's texts were tokenized, so that their values are known."""
+    if not (distinct := list(dict.fromkeys(names))):
+        return
+    lanes, bulk = context.services.lanes, 20 * sum(map(len, distinct))
+    passages = [Passage(name.replace("_", " "), is_key=True) for name in distinct]
+    scan = await lanes.run(partial(tokenizer.look_up, passages), bulk)
+    await lanes.run(partial(_check, context, tokenizer, memory, distinct, scan), bulk, new=scan.pending)
+
+
+def _check(
+    context: Context, tokenizer: Tokenizer, memory: Recollection | None, names: list[str], scan: Scan
+) -> None:
+    # A model's guess that a tool's name holds a person's is not reason enough to refuse a request.
+    types = {hit.type for hits in tokenizer.detect(scan) for hit in hits} - GUESSED_TYPES
+    joined = "\n".join(names)
+    text = f"{joined}\n{_JOINT.sub(' ', joined)}"
+    known = tokenizer.known()
+    values = {text[start:end]: type_ for start, end, type_ in known.find(text)} if known else {}
+    if memory:
+        values |= memory.values.recall(memory.values.candidates([text]))
+    defining = {
+        original.value.lower() for original in tokenizer.originals().values() if original.value in names
+    }
+    allowed = {value.lower() for value in context.profile.privacy.allow}
+    for value, type_ in values.items():
+        is_guess = type_ in GUESSED_TYPES and (value.isalnum() or value.lower() in defining)
+        if not (is_guess or is_ordinary(value) or value.lower() in allowed):
+            types.add(type_)
+    if types := types & context.profile.engine.types:
+        raise InvalidInputError(
+            f"The name of a tool or a field holds personal data ({min(types)}), and a name cannot hold a "
+            "token. Rename it, or list the value in `privacy.allow`."
+        )

@@ -1,0 +1,103 @@
+"""Tokens whose originals a request does not carry: in tools' results, and in history that the provider keeps."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from coatcheck.tokenizer import Tokenizer
+from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens
+from coatcheck_proxy.codec import Json
+from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.lanes import bulk_of
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.vault.history import KeptResult, conversation_expired
+from coatcheck_proxy.wire.base import StoredHistory, Wire
+from coatcheck_proxy.wire.parts import RequestParts, Text
+
+
+class Recall:
+    """Fetches those originals from the vault, keeps this turn's for the next, and tells when some were lost."""
+
+    def __init__(self, context: Context, tokenizer: Tokenizer, wire: Wire | None = None) -> None:
+        self.conversation = Conversation("request")
+        self._context = context
+        self._tokenizer = tokenizer
+        self._wire = wire
+        self._history = context.history()
+        self._stored: StoredHistory | None = None
+        self._unbacked: list[Text] = []
+        """Results of tools that the proxy runs, of which the vault has no record."""
+        self._lost: set[str] = set()
+        self._in_request: set[str] | None = None
+        """Set if every other unknown token means that values were lost."""
+
+    async def stored_history(self, body: Json) -> str | None:
+        """Returns the name of the conversation that the request goes on with, if it refers to one."""
+        self._stored = self._wire.stored_history(body) if self._wire else None
+        if self._stored is None:
+            return None
+        name, originals = await self._history.recall(self._stored)
+        self._tokenizer.adopt(originals)
+        return name
+
+    async def results(self, parts: RequestParts) -> None:
+        if not (executors := self._context.profile.tools.executors):
+            return
+        run = partial(self._context.services.lanes.run, bulk=bulk_of(parts.texts))
+        by_call = await run(partial(_results_with_tokens, parts.texts))
+        kept = await self._history.recall_results(list(by_call))
+        await run(partial(self._adopt, by_call, kept))
+        self.conversation.result_names = {
+            call: result.conversation for call, result in kept.items() if result.conversation
+        }
+        for call, texts in by_call.items():
+            # With history at the provider, the request does not say which tool was called.
+            if call not in kept and (call not in parts.called or parts.called[call] in executors):
+                self._unbacked += texts
+
+    def _adopt(self, by_call: dict[str, list[Text]], kept: dict[str, KeptResult]) -> None:
+        """Takes only the values whose tokens stand in the result: a call id alone gets nothing."""
+        for call, result in kept.items():
+            held = by_suffix(result.originals)
+            found = {original for text in by_call[call] for _, _, original in find_tokens(text.text, held)}
+            self._tokenizer.adopt(found, earlier=False)
+
+    def note_sent(self, texts: Sequence[Text]) -> None:
+        foreign = self._tokenizer.foreign_tokens
+        self._lost = {token for text in self._unbacked for token in foreign(text.text)}
+        self._unbacked = []
+        if self._stored and self._stored.open_ended:
+            self._in_request = {token for text in texts for token in foreign(text.text)}
+
+    @property
+    def is_watchful(self) -> bool:
+        """Whether a token in the reply can show that values were lost, so that none may be shown unchecked."""
+        return bool(self._lost) or self._in_request is not None
+
+    def check(self, unknown: Collection[str]) -> None:
+        """Takes tokens of the reply whose originals are not held."""
+        if any(
+            t in self._lost or (self._in_request is not None and t not in self._in_request) for t in unknown
+        ):
+            raise conversation_expired()
+
+    async def save_conversation(self) -> None:
+        """Before the model is called: the provider adds a turn whether or not its reply gets through."""
+        if self._stored and self._stored.conversation and self._stored.store:
+            await self._history.save_turn(self._stored.conversation, self._originals())
+
+    async def save_reply(self, reply: Json) -> None:
+        if self._wire and self._stored and (names := self._wire.stored_reply(reply)):
+            await self._history.save_reply(
+                names, self.conversation.name, self._originals(), whole=self._stored.store
+            )
+
+    def _originals(self) -> list[Original]:
+        return list(self._tokenizer.originals().values())
+
+
+def _results_with_tokens(texts: Sequence[Text]) -> dict[str, list[Text]]:
+    by_call: dict[str, list[Text]] = {}
+    for text in texts:
+        if text.message.answers and may_hold_tokens(text.text):
+            by_call.setdefault(text.message.answers, []).append(text)
+    return by_call

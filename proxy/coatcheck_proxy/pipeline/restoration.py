@@ -1,0 +1,205 @@
+"""Restores one reply's texts, and keeps the one account of it that the audit line and the memory are made from."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from coatcheck.detection.hits import Hit, Written
+from coatcheck.disclosure import restore_document
+from coatcheck.events import Crossing, UnresolvedTokens
+from coatcheck.text.decoded import View
+from coatcheck.text.edits import Edit, OffsetMap, apply_edits
+from coatcheck.tokenizer import Tokenizer, count_types
+from coatcheck.tokens.restorer import Restorable, Restored, Restorer
+from coatcheck.tokens.shape import Original, unfinished_token
+from coatcheck_proxy.memory.hashing import ANCHOR
+from coatcheck_proxy.memory.recollection import Recollection
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.recall import Recall
+from coatcheck_proxy.wire.parts import Slot, Text
+
+_AROUND_ADDRESS = frozenset(" \t\r\n\"'<>()[]`,;.|*\\")
+_ENDING = re.compile(r"[A-Za-zÀ-ÿ]{1,8}")
+
+
+class Restoration:
+    """`sources` are the request's texts, with their originals, that the model did not write."""
+
+    def __init__(
+        self,
+        context: Context,
+        tokenizer: Tokenizer,
+        memory: Recollection | None,
+        conversation: str,
+        recall: Recall,
+        sources: Sequence[str],
+    ) -> None:
+        self._context = context
+        self._tokenizer = tokenizer
+        self._memory = memory
+        self._conversation = conversation
+        self._recall = recall
+        self._sources = sources
+        self._addresses: dict[str, bool] = {}
+        self._restorable: Restorable | None = None
+        self._restored: set[Original] = set()
+        self._unresolved: set[str] = set()
+        self._recorded: set[str] = set()
+        self.unsaved: set[tuple[str, str]] = set()
+        """Values, with their types, that must be remembered before the client sees them."""
+
+    @property
+    def restorable(self) -> Restorable:
+        if self._restorable is None:
+            originals = self._tokenizer.originals(self._context.profile.output.restores)
+            self._restorable = Restorable(originals, may_load=self._came_in_request)
+        return self._restorable
+
+    def _came_in_request(self, address: str) -> bool:
+        if address not in self._addresses:
+            self._addresses[address] = any(_holds_address(source, address) for source in self._sources)
+        return self._addresses[address]
+
+    def flow(self) -> "Flow":
+        return Flow(self, self._recall.is_watchful, self._context.profile.limits.characters)
+
+    def restore(self, text: Text) -> None:
+        """For a text that is at hand whole."""
+        if text.tree:
+            edits = restore_document(
+                text.text, self.restorable, is_json=True, nesting=self._tokenizer.limits.nesting
+            )
+        else:
+            restorer = Restorer(self.restorable)
+            restorer.feed(text.text, last=True)
+            edits = restorer.edits
+        if text.message.role:
+            self.count(edits)
+        self.apply(text, edits)
+
+    def apply(self, text: Text, edits: Sequence[Restored]) -> None:
+        written = text.text
+        edit_text(text, [restored.edit for restored in edits])
+        self.note(edits)
+        if text.message.by_model:
+            self.record(written, text.text, edits)
+
+    def count(self, edits: Iterable[Restored]) -> None:
+        self._restored.update(restored.original for restored in edits)
+
+    def note(self, edits: Iterable[Restored]) -> None:
+        originals = {restored.original for restored in edits}
+        self.unsaved.update((View(original.plain).text, original.type) for original in originals)
+
+    def note_unknown(self, text: str) -> None:
+        """Call it before the output action, which makes tokens of its own."""
+        if unknown := set(self._tokenizer.foreign_tokens(text)):
+            self._unresolved |= unknown
+            self._recall.check(unknown)
+
+    def record(self, written: str, shown: str, edits: Sequence[Restored]) -> None:
+        """Lets the text go back to the model as the model wrote it."""
+        if self._memory is None or shown in self._recorded:
+            return
+        self._recorded.add(shown)
+        hits, growth = [], 0
+        for edit in edits:
+            start, token = edit.start + growth, Written(edit.original.token, written[edit.start : edit.end])
+            end = start + len(edit.text)
+            growth = end - edit.end
+            hits.append(
+                Hit(start, end, edit.original.type, depth=edit.depth, is_number=edit.is_number, written=token)
+            )
+            # A short value is found again only as a whole word, so `Marisols` is remembered beside `Marisol`.
+            if len(edit.text) < ANCHOR and (ending := _ENDING.match(shown, end)):
+                self.unsaved.add((edit.text + ending[0], edit.original.type))
+        self._memory.texts.note_written(shown, hits)
+
+    def remember(self) -> None:
+        values, self.unsaved = self.unsaved, set()
+        if self._memory and values:
+            self._memory.values.note(values, self._conversation, everywhere=True)
+
+    def report(self) -> None:
+        record = self._context.record
+        if self._restored:
+            record(
+                Crossing("output", "disclosed", count_types(original.token for original in self._restored))
+            )
+        if self._unresolved:
+            record(UnresolvedTokens(len(self._unresolved)))
+        self._restored, self._unresolved = set(), set()
+
+
+class Flow:
+    """One text that streams live. A `watchful` one shows no token before it was checked for being lost."""
+
+    def __init__(self, restoration: Restoration, watchful: bool, most_characters: int) -> None:
+        self._restoration = restoration
+        self._restorer = Restorer(restoration.restorable)
+        self._watchful = watchful
+        self._unchecked = ""
+        self._most = most_characters
+        self._written = io.StringIO(newline="")
+        self._offsets = OffsetMap()
+        self._counted = 0
+
+    @property
+    def length(self) -> int:
+        """Of the text whose offsets are final."""
+        return self._restorer.position
+
+    def feed(self, piece: str, *, last: bool = False) -> str:
+        if self._watchful:
+            text = self._unchecked + piece
+            cut = len(text) if last else unfinished_token(text)
+            piece, self._unchecked = text[:cut], text[cut:]
+            self._restoration.note_unknown(piece)
+        restorer = self._restorer
+        # A longer text could not come back in a request, so it needs no record.
+        if restorer.position <= self._most:
+            self._written.write(piece)
+        shown = restorer.feed(piece, last=last)
+        if len(restorer.edits) > self._counted:
+            fresh, self._counted = restorer.edits[self._counted :], len(restorer.edits)
+            self._offsets.extend(restored.edit for restored in fresh)
+            self._restoration.count(fresh)
+            self._restoration.note(fresh)
+        return shown
+
+    def move(self, anchor: Slot) -> None:
+        holder, key = anchor
+        holder[key] = self._offsets.moved(holder[key])
+
+    def close(self) -> None:
+        """However the stream ended: accounts for what it has shown."""
+        written, edits = self._written.getvalue()[: self.length], self._restorer.edits
+        if not self._watchful:
+            self._restoration.note_unknown(written)
+        if len(written) == self.length:
+            self._restoration.record(
+                written, apply_edits(written, [restored.edit for restored in edits]), edits
+            )
+
+
+def edit_text(text: Text, edits: Sequence[Edit]) -> None:
+    if edits:
+        text.write(apply_edits(text.text, edits))
+        if text.anchors:
+            offsets = OffsetMap(edits)
+            for holder, key in text.anchors:
+                holder[key] = offsets.moved(holder[key])
+
+
+def _holds_address(source: str, address: str) -> bool:
+    """As a whole address, and not as part of a longer one."""
+    for text in (source, source.replace("\\/", "/")):
+        start = text.find(address)
+        while start >= 0:
+            before, after = text[start - 1 : start], text[start + len(address) :][:1]
+            if (not before or before in _AROUND_ADDRESS or before in "=:n") and (
+                not after or after in _AROUND_ADDRESS
+            ):
+                return True
+            start = text.find(address, start + 1)
+    return False

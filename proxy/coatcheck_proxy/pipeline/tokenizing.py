@@ -1,0 +1,122 @@
+"""Puts tokens into texts: those of a request, of a tool's result, or of a dry run."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from coatcheck import InvalidInputError
+from coatcheck.detection.detector import Scan
+from coatcheck.detection.spellings import is_spread
+from coatcheck.entities import GUESSED_TYPES
+from coatcheck.events import Boundary
+from coatcheck.text.decoded import View
+from coatcheck.tokenizer import Hits, Tokenized, Tokenizer
+from coatcheck_proxy.memory.recollection import Recollection
+from coatcheck_proxy.memory.values import Candidates, typed
+from coatcheck_proxy.pipeline.contents import passages_of, usable_hits
+from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.lanes import bulk_of
+from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.wire.parts import Text
+
+
+class Tokenizing:
+    """With `as_sent`, the texts are a prompt: one that went to the upstream before goes as it did then."""
+
+    def __init__(
+        self,
+        context: Context,
+        tokenizer: Tokenizer,
+        conversation: Conversation,
+        memory: Recollection | None,
+        *,
+        as_sent: bool = False,
+    ) -> None:
+        self._context = context
+        self._tokenizer = tokenizer
+        self._conversation = conversation
+        self._memory = memory
+        self._records = memory.texts if memory and as_sent else None
+
+    async def run(
+        self, texts: Sequence[Text], boundary: Boundary, *, admitted: bool = False
+    ) -> list[Tokenized]:
+        """Rewrites the texts in place."""
+        lanes, bulk = self._context.services.lanes, bulk_of(texts)
+        scan = await lanes.run(partial(self._look_up, texts), bulk, admitted=admitted)
+        work = partial(self._tokenize, texts, scan, boundary)
+        return await lanes.run(work, bulk, new=scan.pending, admitted=admitted)
+
+    def _look_up(self, texts: Sequence[Text]) -> Scan:
+        self._tokenizer.limits.check_characters(sum([len(text.text) for text in texts]))
+        earlier = self._records.look_up(texts, self._conversation.given or "") if self._records else []
+        return self._tokenizer.look_up(passages_of(texts), earlier)
+
+    def _tokenize(self, texts: Sequence[Text], scan: Scan, boundary: Boundary) -> list[Tokenized]:
+        tokenizer, conversation = self._tokenizer, self._conversation
+        found = self._find(texts, scan)
+        results, scope = [], None
+        for index, (text, hits) in enumerate(zip(texts, found, strict=True)):
+            if hits and text.is_filter:
+                raise InvalidInputError(
+                    f"A search filter holds personal data ({hits[0].type}), and a token would match nothing at the "
+                    "provider. Filter by something else, or list the value in `privacy.allow`."
+                )
+            if hits and scope != conversation.scope_of(index, text):
+                scope = conversation.scope_of(index, text)
+                tokenizer.enter(scope)
+            results.append(tokenizer.replace(text.text, hits, signed=text.signed))
+        tokenizer.enter(conversation.scope)
+        tokenizer.report(boundary, (token for result in results for token in result.tokens))
+        self._remember(texts, scan, found)
+        if self._context.trace:
+            self._context.trace(tokenizer, [text.text for text in texts], results)
+        for text, result in zip(texts, results, strict=True):
+            text.write(result.text)
+        return results
+
+    def _find(self, texts: Sequence[Text], scan: Scan) -> list[Hits]:
+        """The analyzers' hits, then the caller's remembered values, then those of this conversation alone."""
+        tokenizer, conversation = self._tokenizer, self._conversation
+        found = tokenizer.detect(scan)
+        candidates: Candidates = {}
+        if self._memory:
+            new = [scan.searchable(index)[0].text for index, is_open in enumerate(scan.is_open) if is_open]
+            candidates = self._memory.values.candidates(new)
+        found = self._with_recalled(scan, found, candidates, ())
+        tokenizer.learn(scan, found)
+        found = usable_hits(texts, tokenizer.spread(scan, found))
+        conversation.settle(texts, found)
+        more = self._with_recalled(scan, found, candidates, {conversation.name, conversation.opening})
+        if more is not found:
+            # A definition or schema has no label to lose, and an ordinary word in it is just that.
+            found = usable_hits(
+                texts, [old if t.is_schema else new for t, old, new in zip(texts, found, more, strict=True)]
+            )
+            conversation.settle(texts, found)
+        return found
+
+    def _with_recalled(
+        self, scan: Scan, found: list[Hits], candidates: Candidates, conversations: Sequence[str] | set[str]
+    ) -> list[Hits]:
+        if not (self._memory and candidates):
+            return found
+        recalled = typed(
+            self._memory.values.recall(candidates, conversations), self._context.profile.engine.types
+        )
+        return self._tokenizer.spread(scan, found, recalled) if recalled else found
+
+    def _remember(self, texts: Sequence[Text], scan: Scan, found: Sequence[Hits]) -> None:
+        if not self._memory:
+            return
+        values: set[tuple[str, str]] = set()
+        for index, (text, hits) in enumerate(zip(texts, found, strict=True)):
+            if self._records and self._records.is_current(index, scan.earlier[index]):
+                continue
+            if self._records:
+                self._records.note_sent(index, hits, complete=scan.complete)
+            values.update((hit.value(text.text), hit.type) for hit in hits)
+        plain = [(View(value).text, type_) for value, type_ in values if is_spread(value)]
+        note, name = self._memory.values.note, self._conversation.lasting_name
+        # A guess counts beyond its conversation only once it was restored, so that false alarms stay put.
+        note([value for value in plain if value[1] in GUESSED_TYPES], name, everywhere=False)
+        note([value for value in plain if value[1] not in GUESSED_TYPES], name, everywhere=True)

@@ -1,0 +1,16 @@
+"""Originals as the vault stores them. A field that a later release adds at the end is passed over."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from coatcheck.tokens.shape import Original
+
+_FIELDS = ("token", "value", "number", "leads", "escapes")
+
+
+def rows_of(originals: Iterable[Original]) -> list[list[Any]]:
+    return [[o.token, o.value, o.number, o.leads, *([o.escapes] if o.escapes else [])] for o in originals]
+
+
+def originals_of(rows: Iterable[Sequence[Any]]) -> list[Original]:
+    return [Original(**dict(zip(_FIELDS, row, strict=False))) for row in rows]

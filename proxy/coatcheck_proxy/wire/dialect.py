@@ -1,0 +1,55 @@
+"""All that differs between vendors outside the bodies of their requests and replies."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from coatcheck.errors import CoatcheckError
+from coatcheck_proxy.codec import Json
+from coatcheck_proxy.settings.server import UpstreamSettings
+
+
+class Target(NamedTuple):
+    """Which of the provider's routes a request is for."""
+
+    route: str
+    model: str | None = None
+    query: tuple[tuple[str, str], ...] = ()
+
+
+class Dialect(ABC):
+    prefixes: tuple[str, ...]
+    """Its routes answer under each of these paths."""
+    credential_headers: tuple[str, ...]
+    to_provider: tuple[str, ...]
+    """The client's headers that are passed on. They are not scanned."""
+    to_client: re.Pattern[bytes]
+    """Matches the provider's headers that are passed back."""
+    session_headers: tuple[str, ...]
+    """Known clients name their conversation in one of these."""
+    keep_alive = b": keep-alive\n\n"
+    failure_lines: tuple[bytes, ...] = ()
+    """A line of a stream that starts with one of these says that the reply broke off."""
+
+    @abstractmethod
+    def credential(self, headers: Mapping[str, str]) -> str | None:
+        """The key or token that a client sent."""
+
+    @abstractmethod
+    def error_body(self, error: CoatcheckError) -> Json: ...
+
+    @abstractmethod
+    def target(self, route: str, model: str | None, path: Mapping[str, str], query: bytes) -> Target:
+        """The query is not scanned, so only what the provider needs of it may be taken."""
+
+    @abstractmethod
+    def url(self, upstream: UpstreamSettings, target: Target) -> str: ...
+
+    @abstractmethod
+    def key_headers(self, upstream: UpstreamSettings, key: str) -> dict[str, str]:
+        """How the operator's key is sent."""
+
+    @abstractmethod
+    def respell_credential(self, upstream: UpstreamSettings, headers: dict[str, str]) -> None:
+        """Moves a client's own credential into the header that this upstream reads."""
