@@ -37,6 +37,7 @@ _ALSO_WORDS = frozenset(
 _NAME_PART = re.compile(r"[^\W\d_]{4,}(?:-[^\W\d_]+)?")
 _GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
 _SHORTEST_LOOSE = 7
+_MOST_WORDS = 4
 
 
 def known_values(types: Mapping[str, str]) -> KnownValues:
@@ -52,9 +53,18 @@ def known_values(types: Mapping[str, str]) -> KnownValues:
         if " " in (folded := fold(value)):
             loose.setdefault(folded, type_)
         if type_ == "PERSON":
-            for part in words if 1 < len(words := value.split()) < 5 else ():
-                if part.istitle() and part not in _ALSO_WORDS and _NAME_PART.fullmatch(part):
-                    exact.setdefault(part, type_)
+            for part in _name_parts(value):
+                exact.setdefault(part, type_)
         elif _GROUPED_DIGITS.fullmatch(value) and len(digits := folded.replace(" ", "")) >= _SHORTEST_LOOSE:
             exact.setdefault(digits, type_)
     return KnownValues(exact, loose)
+
+
+def _name_parts(name: str) -> list[str]:
+    """The words of a full name that give the person away by themselves."""
+    words = name.split()
+    if not 2 <= len(words) <= _MOST_WORDS:
+        return []
+    return [
+        word for word in words if word.istitle() and word not in _ALSO_WORDS and _NAME_PART.fullmatch(word)
+    ]

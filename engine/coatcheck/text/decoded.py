@@ -16,23 +16,50 @@ _LONGEST_MATCH = 256
 # An escape may hide another one: `%2540`, `&amp;#64;`, `\u0026nbsp;`.
 _ESCAPE_DEPTH = 3
 
-# Each pattern opens with one character class, which is what lets `re` skip ahead quickly.
+_HEX = "[0-9A-Fa-f]"
+_BYTE = f"%{_HEX}{{2}}"
+# `re` skips ahead quickly only to a pattern's opening character class. So the two patterns that search
+# open with one, and each branch then looks back to see which character it was.
 _ESCAPE = re.compile(
-    r"""[%&\\] (?:
-        (?<=%) (?P<percent> [0-7]H | [CDcd]H%HH | [Ee]H%HH%HH | [Ff][0-4]%HH%HH%HH )
-      | (?<=&) (?P<entity> \#[0-9]{1,7} | \#[xX]H{1,6} | [A-Za-z][A-Za-z0-9]{1,31} ) ;
+    rf"""[%&\\] (?:
+        (?<=%) (?P<percent>                           # one character of UTF-8, which has
+            [0-7]{_HEX}                               # one byte,
+          | [CDcd]{_HEX} {_BYTE}                      # two,
+          | [Ee]{_HEX} {_BYTE} {_BYTE}                # three
+          | [Ff][0-4] {_BYTE} {_BYTE} {_BYTE} )       # or four
+      | (?<=&) (?P<entity>
+            \#[0-9]{{1,7}}                            # &#64;
+          | \#[xX]{_HEX}{{1,6}}                       # &#x40;
+          | [A-Za-z][A-Za-z0-9]{{1,31}} ) ;           # &amp;
       | (?<=\\) (?:
-            (?P<path> (?<=\b[A-Za-z]:\\) (?!\\*(?:n(?![a-z])|")) | (?<![^\s"'(=]\\) \\ (?=[\w.$-]{2,64}\\\w) )
-          | \\{0,7} (?:
+            (?P<path>                                 # no escape, but the start of a Windows path:
+                (?<=\b[A-Za-z]:\\)                    # after a drive,
+                (?! \\* (?: n(?![a-z]) | " ) )        # unless a line or a string ends there,
+              | (?<![^\s"'(=]\\) \\ (?=[\w.$-]{{2,64}}\\\w) )  # or before a server
+          | \\{{0,7}} (?:                             # each layer of JSON doubles the backslash
                 (?P<simple> [nrt"'/] )
-              | u (?P<high> [Dd][89ABab]HH ) \\{1,8}u (?P<low> [Dd][C-Fc-f]HH )
-              | u (?P<unit> HHHH ) ) ) )
-    """.replace("H", "[0-9A-Fa-f]"),
+              | u (?P<high> [Dd][89ABab]{_HEX}{{2}} ) # a surrogate pair
+                \\{{1,8}} u (?P<low> [Dd][C-Fc-f]{_HEX}{{2}} )
+              | u (?P<unit> {_HEX}{{4}} ) ) ) )
+    """,
     re.VERBOSE,
 )
 # A path keeps to one separator, so the `\n` after a path with doubled backslashes is an escape again.
-_PATH = re.compile(r'(?:\\\\[\w.$-]+)?(\\{1,4})(?:[^\\/:*?"<>|\r\n]{1,64}\1){0,32}(?!\\)')
-_NOT_AN_ESCAPE = re.compile(r"(?<='%)\d{3}|(?<!%..%)(?:3\d|[46][^0]|[57][\dAa])(?!%\w\w)")
+_PATH = re.compile(
+    r"""(?: \\\\ [\w.$-]+ )?                                   # a server
+    (?P<separator> \\{1,4} )
+    (?: [^\\/:*?"<>|\r\n]{1,64} (?P=separator) ){0,32} (?!\\)  # folders
+    """,
+    re.VERBOSE,
+)
+# Matched just after a `%`.
+_NOT_AN_ESCAPE = re.compile(
+    r"""  (?<='%) \d{3}                            # a number in SQL's LIKE
+    | (?<!%..%) (?: 3\d | [46][^0] | [57][\dAa] )  # the code of a digit or a letter,
+      (?!%\w\w)                                    # with no other code on either side
+    """,
+    re.VERBOSE,
+)
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t"}
 
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
@@ -46,9 +73,11 @@ _PLAIN = {
 _LOOKALIKE = "".join(map(chr, _PLAIN))
 _ODD = f"[{_INVISIBLE}{_COMBINING}{_LOOKALIKE}\ud800-\udfff]"
 _UNUSUAL = re.compile(
-    f"{_ODD}(?:(?<=[{_INVISIBLE}])(?P<invisible>[{_INVISIBLE}]{{0,64}})"
+    f"{_ODD}(?:"
+    f"(?<=[{_INVISIBLE}])(?P<invisible>[{_INVISIBLE}]{{0,64}})"
     f"|(?<=[{_COMBINING}])(?P<marks>[{_COMBINING}]{{0,8}})"
-    f"|(?<=[{_LOOKALIKE}])(?P<lookalike>[{_LOOKALIKE}]{{0,64}}))?"
+    f"|(?<=[{_LOOKALIKE}])(?P<lookalike>[{_LOOKALIKE}]{{0,64}})"
+    ")?"  # With no group, it is half a surrogate pair.
 )
 
 

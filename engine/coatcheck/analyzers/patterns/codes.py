@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from coatcheck.analyzers.patterns import checksums
-from coatcheck.analyzers.patterns.checksums import Check
+from coatcheck.analyzers.patterns.checksums import Check, stdnum
 from coatcheck.analyzers.patterns.context import follows_a_thing
-from coatcheck.analyzers.patterns.presidio import Recognizer, iban_countries
 from coatcheck.analyzers.patterns.scores import SHAPED, VERIFIED
 from coatcheck.spans import Evidence
 from coatcheck.text.decoded import find_all
@@ -31,35 +30,31 @@ _IBAN = re.compile(
     r"[A-Za-z]{2}\d\d(?:[A-Za-z\d]{11,30}|(?:[ -][A-Za-z\d]{1,12}){2,9})\b",
     re.ASCII,
 )
-_IBAN_COUNTRIES = iban_countries()
-_BITCOIN = Recognizer("generic.crypto", "CryptoRecognizer")
 _CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-
-def _presidio(
-    module: str, name: str, *, checked: bool = True, form: str = "", type: str = "NATIONAL_ID"
-) -> tuple[re.Pattern[str], Check, str]:
-    recognizer = Recognizer(module, name)
-    check = recognizer.confirms if checked else recognizer.allows
-    return re.compile(form) if form else recognizer.format, check, type
-
+_is_bitcoin = stdnum("bitcoin")
+_DAY_MONTH = r"(?:[0-25-7]\d|[38][01])(?:0[1-9]|1[0-2])"
+_MBI_LETTER = "[AC-HJKMNP-RT-Y]"
 
 # Only formats that a product code is unlikely to share. Passports and most licences need their label.
+# `bool` stands where the format says enough.
+_NATIONAL_IDS: list[tuple[str, Check]] = [
+    (r"\d{7,8}-?[A-Z]", checksums.es_dni),
+    (r"[XYZ]\d{7}-?[A-Z]", stdnum("es.nie")),
+    (r"[A-Z]{6}[\dL-V]{2}[A-EHLMPRST][0-7L-T][\dL-V][A-MZ][\dL-V]{3}[A-Z]", bool),  # Italy
+    (r"\d{6}[-+A-FU-Y]\d{3}[\dA-Y]", stdnum("fi.hetu")),
+    (rf"\d\d{_DAY_MONTH}\d\d[A-Z]\d{{3}}", checksums.de_pension),
+    (r"[A-Z]\d{9}", checksums.de_health_insurance),
+    (r"[CFGHJ-NPRTV-Z][CFGHJ-NPRTV-Z\d]{7}\d", checksums.de_id_card),
+    (r"(?!BG|GB|NK|KN|NT|TN|ZZ|.O)[A-CEGHJ-PR-TW-Z]{2}\d{6}[A-D]", bool),  # British national insurance
+    (r"[A-Z][A-Z9]{4}\d[0156]\d[0-3]\d\d[A-Z9]{2}[A-Z\d][A-Z]{2}", bool),  # British driving licence
+    (rf"\d(?:{_MBI_LETTER}(?:{_MBI_LETTER}|\d)\d){{2}}{_MBI_LETTER}{{2}}\d\d", bool),  # US Medicare
+    (r"[A-Z]{3}[ABCFGHJLPT][A-Z]\d{4}[A-Z]", bool),  # India
+    (r"[STFGM]\d{7}[A-Z]", bool),  # Singapore
+    (r"[A-Z][AEIOUX][A-Z]{2}\d{6}[HM][A-Z]{5}[A-Z\d]\d", bool),  # Mexico
+]
 _CODES = [
-    _presidio("spain.es_nif", "EsNifRecognizer"),
-    _presidio("spain.es_nie", "EsNieRecognizer"),
-    _presidio("italy.it_fiscal_code", "ItFiscalCodeRecognizer", checked=False),
-    _presidio("finland.fi_personal_identity_code", "FiPersonalIdentityCodeRecognizer"),
-    _presidio("germany.de_social_security", "DeSocialSecurityRecognizer"),
-    _presidio("germany.de_health_insurance", "DeHealthInsuranceRecognizer"),
-    _presidio("germany.de_id_card", "DeIdCardRecognizer"),
-    _presidio("uk.uk_nino", "UkNinoRecognizer", checked=False),
-    _presidio("uk.uk_driving_licence", "UkDrivingLicenceRecognizer", checked=False),
-    _presidio("us.us_mbi", "UsMbiRecognizer", checked=False),
-    _presidio("india.in_pan", "InPanRecognizer", checked=False),
-    _presidio("singapore.sg_fin", "SgFinRecognizer", checked=False, form="[STFGM][0-9]{7}[A-Z]"),
-    _presidio("us.medical_license", "MedicalLicenseRecognizer", type="MEDICAL_LICENSE"),
-    (re.compile("[A-Z][AEIOUX][A-Z]{2}[0-9]{6}[HM][A-Z]{5}[A-Z0-9][0-9]"), bool, "NATIONAL_ID"),  # Mexico
+    *((re.compile(form), check, "NATIONAL_ID") for form, check in _NATIONAL_IDS),
+    (re.compile(r"[A-HJ-MPR-UX][A-Z9]\d{7}"), checksums.us_dea, "MEDICAL_LICENSE"),
 ]
 
 
@@ -76,15 +71,15 @@ def find_codes(text: str, key: str = "") -> Iterator[Evidence]:
             yield Evidence(start - 2 - (kind == "spaced_nino"), end, "NATIONAL_ID", SHAPED)
         elif kind == "ethereum":
             yield Evidence(start, end, "CRYPTO", SHAPED)
-        else:
-            start -= 2 * (kind == "bech32")
-            if _BITCOIN.confirms(text[start:end]):
-                yield Evidence(start, end, "CRYPTO", VERIFIED)
+        elif kind == "bech32":
+            yield Evidence(start - len("bc"), end, "CRYPTO", VERIFIED)
+        elif _is_bitcoin(match[0]):
+            yield Evidence(start, end, "CRYPTO", VERIFIED)
 
 
 def _read_iban(text: str, start: int) -> Evidence | None:
     match = _IBAN.match(text, start)
-    if not match or match[0][:2].upper() not in _IBAN_COUNTRIES:
+    if not match:
         return None
     # A short word after the last group looks like one more group.
     value = match[0]

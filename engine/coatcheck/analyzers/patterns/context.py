@@ -2,20 +2,16 @@
 
 import re
 
-
-def _backwards(words: str) -> str:
-    return "|".join(word[::-1] for word in words.split())
-
-
-_THINGS = _backwards(
-    """order invoice tracking ticket ref reference serial sku isbn issn ean upc gtin part item model product
+_THINGS = """
+    order invoice tracking ticket ref reference serial sku isbn issn ean upc gtin part item model product
     build version job run transaction case docket patent doi timestamp time total amount balance count size
-    seed bestellung bestell rechnung pedido factura commande facture ordine fattura fatura 订单 注文 주문"""
-)
-_NUMBER = _backwards("number nummer no nr id code 10 13 号 番号 번호")
-# Written backwards and matched on reversed text: one attempt, instead of one from every position.
-_THING_BACKWARDS = re.compile(
-    rf"""[\s"':=#.：]{{0,5}}+(?:si |saw )?(?:{_NUMBER})?[ _-]?s?(?:{_THINGS})(?![a-z])"""
+    seed bestellung bestell rechnung pedido factura commande facture ordine fattura fatura 订单 注文 주문
+"""
+_AFTER_A_THING = re.compile(
+    rf"""(?<![a-z]) (?:{"|".join(_THINGS.split())}) s?
+    [ _-]? (?:number|nummer|no|nr|id|code|10|13|号|番号|번호)?  # 10 and 13 are kinds of ISBN
+    (?:\ is|\ was)? [\s"':=\#.：]{{0,5}} \Z""",
+    re.VERBOSE,
 )
 _UNIT = re.compile(
     r"(?:,\d\d)? ?(?:[%€$£¥₩元円원]|(?:dollars?|euros?|pounds|usd|eur|gbp|yen|won|cents|points|miles|km|kg|ms"
@@ -27,7 +23,7 @@ _UNIT = re.compile(
 def follows_a_thing(text: str, start: int, key: str = "") -> bool:
     """As after `order no.`. At the start of a JSON string, its key stands in for the words before it."""
     before = text[max(0, start - 28) : start] if start else key
-    return _THING_BACKWARDS.match(before[::-1].lower()) is not None
+    return _AFTER_A_THING.search(before.lower()) is not None
 
 
 def has_a_unit(text: str, end: int) -> bool:

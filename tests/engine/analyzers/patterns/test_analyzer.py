@@ -43,14 +43,14 @@ def test_nothing_is_logged(finds, caplog):
     assert not caplog.records
 
 
-def test_spacy_is_not_imported_and_presidio_still_can_be():
+def test_checksums_are_imported_when_needed_and_presidio_never():
     script = """
 import sys
 from coatcheck.analyzers.patterns import Patterns
 from coatcheck.spans import Passage
-assert Patterns().analyze([Passage("4012888888881881")])[0]
+patterns = Patterns()
+assert "stdnum" not in sys.modules
+assert patterns.analyze([Passage("4012888888881881")])[0]
 assert not {"spacy", "presidio_analyzer", "tldextract"} & set(sys.modules)
-from presidio_analyzer.predefined_recognizers import CreditCardRecognizer
-assert CreditCardRecognizer().analyze("4012888888881881", ["CREDIT_CARD"])
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -37,6 +37,7 @@ FOUND = {
     "PII": ["MAC: ⟦3c:22:fb:9a:10:e4⟧"],
     "CRYPTO": [
         "⟦1BvBMSEYstWetqTFn5Au4m4GFg7xJaNVN2⟧ ⟦bc1qar0srrr7xfkvy5l643lydnw9re59gtzzwf5mdq⟧",
+        "⟦bc1p0xlxvlhemja6c4dqv22uapctqupfhlxm9h8z3k2e72q4k9hcz7vqzk5jj0⟧",
         "⟦0x52908400098527886E0F7030069857D2E4169EE7⟧",
     ],
     "NATIONAL_ID": [
@@ -48,6 +49,7 @@ FOUND = {
         "⟦1 84 12 76 451 089 46⟧, ⟦184127645108946⟧",
         "号⟦11010519491231002X⟧。",
         "⟦44051401359⟧, ⟦811218-9876⟧",
+        "⟦15070649C103⟧ ⟦A123456780⟧ ⟦L01X00T44⟧ ⟦MORGA657054SM9IJ⟧ ⟦1EG4TE5MK73⟧",
     ],
     "MEDICAL_LICENSE": ["Prescriber ⟦BB1388568⟧"],
 }
