@@ -1,5 +1,6 @@
-"""Usage: python -m fuzz {streams,documents} [CORPUS_FOLDER] [libFuzzer's options, such as -max_total_time=600]
+"""Usage: python -m fuzz TARGET [CORPUS_FOLDER] [libFuzzer's options, such as -max_total_time=600]
 
+The targets are streams, documents, layout and tables.
 It needs `pip install atheris`. An input that fails is saved as `crash-*`; pass that file to run it again.
 """
 
@@ -9,7 +10,7 @@ import sys
 
 import atheris
 
-if sys.argv[1:2] not in (["streams"], ["documents"]):
+if sys.argv[1:2] not in (["streams"], ["documents"], ["layout"], ["tables"]):
     sys.exit(__doc__)
 
 # Tracing the analyzers would spend the time on their branches instead.
@@ -18,6 +19,8 @@ _TRACED = [
     *(f"coatcheck.{name}" for name in _REWRITERS.split()),
     *(f"coatcheck_proxy.{name}" for name in ("sse", "relay", "outbound", "forward", "wire")),
 ]
+if sys.argv[1] in ("layout", "tables"):
+    _TRACED = ["coatcheck"]  # Here the readers and the patterns are the point.
 with atheris.instrument_imports(include=_TRACED):
     target = importlib.import_module(f"fuzz.{sys.argv.pop(1)}")
 

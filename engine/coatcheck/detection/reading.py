@@ -1,7 +1,7 @@
-"""Reads texts as a person would, through JSON and encodings, and maps what is found back to the source."""
+"""Reads texts as a person would, through JSON, layout and encodings, and maps what is found back to the source."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import is_whole_word
@@ -11,6 +11,7 @@ from coatcheck.spans import Passage, Schema, Span
 from coatcheck.text.decoded import View
 from coatcheck.text.json_leaves import Leaf, leaves
 from coatcheck.text.ranges import covered
+from coatcheck.text.readings import Reading, readings
 from coatcheck.tokens.shape import token_ranges
 
 # A schema's bounds are never personal, and a token in their place would break it.
@@ -47,14 +48,9 @@ class Reader:
                 for leaf in parts
             ]
             documents.append((parts, places))
-        views = [View(text) for text, _, _ in distinct]
-        passages = [
-            Passage(view.text, key, is_key) for view, (_, key, is_key) in zip(views, distinct, strict=True)
-        ]
-        found = [
-            self._usable(view, spans) if spans else []
-            for view, spans in zip(views, analyze(passages), strict=True)
-        ]
+        unfolded = [readings(text, key, is_key, self._limits.nesting) for text, key, is_key in distinct]
+        spans = iter(analyze([Passage(r.text, r.key, r.is_key) for of_one in unfolded for r in of_one]))
+        found = [self._located(of_one, spans) for of_one in unfolded]
         results = []
         for parts, places in documents:
             hits = [
@@ -70,9 +66,10 @@ class Reader:
         """Where values that are already known stand in a text."""
         places: list[Hit] = []
         for leaf in self._leaves(text):
-            view = View(leaf.text)
-            if spans := [Span(*match, 1.0, ("known",)) for match in search(view.text, leaf.is_key)]:
-                places += _hits(leaf, self._usable(view, spans))
+            of_leaf = readings(leaf.text, leaf.key, leaf.is_key, self._limits.nesting)
+            matches = ([Span(*match, 1.0, ("known",)) for match in search(r.text, r.is_key)] for r in of_leaf)
+            if spans := self._located(of_leaf, matches):
+                places += _hits(leaf, spans)
                 self._limits.check_spans(len(places))
         return places
 
@@ -82,15 +79,34 @@ class Reader:
             return [leaf for leaf in found if not _is_structure(leaf)]
         return found
 
-    def _usable(self, view: View, spans: Iterable[Span]) -> list[Span]:
-        """Spans of the view as spans of its source, less tokens and allowed values."""
-        text = view.text
+    def _located(self, of_one: list[Reading], found: Iterator[Sequence[Span]]) -> list[Span]:
+        """Takes from `found` the spans of each reading of one text, and gives them as spans of that text."""
+        first: list[Span] = []
+        second: list[Span] = []
+        for reading in of_one:
+            if spans := next(found):
+                (second if reading.is_second else first).extend(
+                    Span(start, end, span.type, span.score, span.providers)
+                    for span in self._usable(reading.text, spans)
+                    for start, end in reading.source_ranges(span.start, span.end)
+                )
+        if first:
+            first = merge(first)
+        if not second:
+            return first
+        # Where two readings find the same place, the first names its type, unless only the second is sure.
+        surest = merge(span for span in second if span.score == 1)
+        first = [span for span in first if span.score == 1 or not covered(span.start, span.end, surest)]
+        return merge([*first, *(span for span in second if not covered(span.start, span.end, first))])
+
+    def _usable(self, text: str, spans: Sequence[Span]) -> Sequence[Span]:
+        """The spans, less tokens and allowed values."""
         if tokens := token_ranges(text, self._token_types):
             spans = [piece for span in spans for piece in cut(text, span, tokens)]
         if self._allowed:
             allowed = [m.span() for m in self._allowed.finditer(text) if is_whole_word(text, *m.span())]
             spans = [span for span in spans if not covered(span.start, span.end, allowed)]
-        return merge([Span(*view.source_range(s.start, s.end), s.type, s.score, s.providers) for s in spans])
+        return spans
 
 
 def _is_structure(leaf: Leaf) -> bool:

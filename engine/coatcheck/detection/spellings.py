@@ -38,6 +38,9 @@ _NAME_PART = re.compile(r"[^\W\d_]{4,}(?:-[^\W\d_]+)?")
 _GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
 _SHORTEST_LOOSE = 7
 _MOST_WORDS = 4
+# A value of these types that is any shorter is a piece of one, cut off by a colour code or a line break.
+_NEVER_SHORT = frozenset({"EMAIL_ADDRESS", "PHONE_NUMBER", "IBAN_CODE", "IP_ADDRESS", "CRYPTO"})
+_SHORTEST_WHOLE = 6
 
 
 def known_values(types: Mapping[str, str]) -> KnownValues:
@@ -46,6 +49,8 @@ def known_values(types: Mapping[str, str]) -> KnownValues:
     loose: dict[str, str] = {}
     for value, type_ in types.items():
         if len(value) < 2 or value in _ORDINARY or (len(value) < 4 and value.isdigit()):
+            continue
+        if type_ in _NEVER_SHORT and len(value) < _SHORTEST_WHOLE:
             continue
         exact[value] = type_
         if type_ == "SECRET" or len(value) < _SHORTEST_LOOSE:

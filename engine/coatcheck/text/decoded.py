@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from html.entities import html5
 
+from coatcheck.text.ranges import Range
+
 _Edit = tuple[int, int, str]
 
 # `re` holds the GIL for a whole search, so long texts are searched a window at a time.
@@ -64,9 +66,11 @@ _SIMPLE = {"n": "\n", "r": "\r", "t": "\t"}
 
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _COMBINING = "\u0300-\u036f\u1161-\u1175\u11a8-\u11c2\u3099\u309a"
+# Where the ten digits of each script begin.
+_ZEROS = [ord(zero) for zero in "٠۰߀०০੦૦୦௦౦೦൦෦๐໐༠၀႐០᠐᥆᧐᪀᪐᭐᮰᱀᱐꘠꣐꤀꧐꧰꩐꯰"]
 _PLAIN = {
     **{ord(c) + 0xFEE0: c for c in map(chr, range(128)) if c.isalnum() or c in "@.-+_"},
-    **{zero + n: str(n) for zero in (0x660, 0x6F0, 0x966) for n in range(10)},
+    **{zero + n: str(n) for zero in _ZEROS for n in range(10)},
     **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " "),
     **dict.fromkeys([0x2010, 0x2011, 0x2012, 0x2212], "-"),
 }
@@ -155,16 +159,20 @@ def find_all(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     return pattern.finditer(text) if len(text) <= _WINDOW else _find_by_window(pattern, text)
 
 
+def windows(length: int) -> Iterator[Range]:
+    """The stretches in which a text of this length is searched. Every search of a long text loops here."""
+    for start in range(0, length, _WINDOW):
+        yield start, start + _WINDOW
+
+
 def _find_by_window(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     position = 0
-    while position < len(text):
-        limit = position + _WINDOW
-        for match in pattern.finditer(text, position, limit + _LONGEST_MATCH):
+    for start, limit in windows(len(text)):
+        for match in pattern.finditer(text, max(position, start), limit + _LONGEST_MATCH):
             if match.start() >= limit:
                 break
             yield match
             position = match.end()
-        position = max(position, limit)
 
 
 def _escapes(text: str) -> Iterator[_Edit]:

@@ -2,6 +2,8 @@
 
 # `{"passport": {"number": ...}}`
 _VAGUE = frozenset({"number", "no", "value", "id", "date", "first", "last", "full"})
+# `{"dob": {"year": ...}}`
+_DATE_PARTS = frozenset({"year", "month", "day"})
 # `{"password": {"S": ...}}`, as DynamoDB, MongoDB and Firestore wrap values
 _WRAPPERS = frozenset({"s", "n", "$date", "$numberlong", "stringvalue", "integervalue", "#text", "raw"})
 # `{"name": "DB_PASSWORD", "value": ...}`
@@ -9,17 +11,34 @@ _NAMING = frozenset({"name", "key", "label", "type", "field", "system", "questio
 _NAMED = frozenset({"value", "val", "answer"})
 # `{"columns": ["dob"], "rows": [[...]]}`
 _HEADERS = frozenset({"columns", "cols", "column_names", "headers", "header", "fields"})
+# `{"kind": "Secret", "data": {...}}`, and the labels that such values are read under
+_SECRET_DATA = {"data": "secret data", "stringdata": "password"}
 _LONGEST = 64
 _MOST_COLUMNS = 500
 
 
 class _Container:
-    __slots__ = ("cells", "columns", "count", "is_object", "key", "label", "outer", "row")
+    __slots__ = (
+        "cells",
+        "columns",
+        "count",
+        "is_object",
+        "key",
+        "kind",
+        "label",
+        "outer",
+        "row",
+        "secret_as",
+    )
 
     def __init__(self, outer: str, is_object: bool) -> None:
         self.outer = outer
         self.is_object = is_object
         self.key = self.label = ""
+        self.kind = ""
+        """Of a Kubernetes object. It may come after the data, so until then the object is taken for a Secret."""
+        self.secret_as = ""
+        """In a Secret's data: the context of every value, whatever its key."""
         self.count = 0
         self.cells: list[str] = []
         """Its strings, in case it turns out to be a header."""
@@ -48,6 +67,8 @@ class Keys:
                 inner.columns = parent.columns
             else:
                 inner.row = parent.columns or []
+        elif self._open and self._open[-1].kind == "Secret":
+            inner.secret_as = _SECRET_DATA.get(self._open[-1].key, "")
         self._open.append(inner)
 
     def leave(self) -> None:
@@ -62,9 +83,11 @@ class Keys:
         container = self._open[-1]
         container.key = lowered = name.lower()
         outer = container.outer
-        if container.label and lowered in _NAMED:
+        if container.secret_as:
+            self._context = container.secret_as
+        elif container.label and lowered in _NAMED:
             self._context = f"{outer[-_LONGEST:]}.{container.label}" if outer else container.label
-        elif outer and lowered in _VAGUE:
+        elif outer and (lowered in _VAGUE or lowered in _DATE_PARTS):
             self._context = f"{outer[-_LONGEST:]}.{name}"
         else:
             self._context = outer if outer and lowered in _WRAPPERS else name
@@ -76,7 +99,11 @@ class Keys:
             return self._context
         container = self._open[-1]
         if container.is_object:
-            if container.key in _NAMING and text and len(text) <= _LONGEST:
+            if container.key == "kind":
+                container.kind = text or ""
+            elif container.key == "apiversion" and text == "v1":
+                container.kind = container.kind or "Secret"
+            elif container.key in _NAMING and text and len(text) <= _LONGEST:
                 # A `type` after a name is a data type, and says less.
                 container.label = container.label if container.key == "type" and container.label else text
             return self._context

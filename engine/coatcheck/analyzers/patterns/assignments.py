@@ -2,67 +2,103 @@
 
 import re
 
+from coatcheck.analyzers.patterns.joins import Join, answer_after
 from coatcheck.analyzers.patterns.labels import SCHEME, Label
-from coatcheck.analyzers.patterns.passwords import Need, read_secret
+from coatcheck.analyzers.patterns.passwords import Need, is_secret, read_secret
 
 _NEXT_LINE = re.compile(r"\r?\n\s{0,40}(?=\S{1,200}+(?<!:)(?:[\r\n]|$))")
 # What comes before `password = word` when the word is a variable, and not a line of a configuration file.
-_IN_CODE = re.compile(r"(?:(?:^|\n)[ \t]+|[.(]|, |(?:let|var|const|val) )[a-z_]*\Z")
+_IN_CODE = re.compile(r"(?:(?:^|\n)[ \t]+|[.(*]|, |(?:let|var|const|val) )[a-z_]*\Z")
 _A_VARIABLE = re.compile(r"[a-z]+[_A-Z][A-Za-z_]+\b")
 _IN_A_NAME = re.compile(r"_|(?<=[A-Za-z_])")
-_JUST_THE_NEXT_WORD = re.compile(r"\d{1,5}|\w+=.*|\d+[-+]\w*")
+_FIRST_ARGUMENT = re.compile(r"""\(\s?["'][\w.-]{0,60}\Z""")
+_A_TYPE = re.compile(r"\b(?:struct|union|enum|class|typedef|type|interface) \Z")
+_JUST_THE_NEXT_WORD = re.compile(r"\d{1,5}|\w+=.*|\d+[-+]\w*|[*&]{1,2}[A-Za-z_]\w*")
+_BLOCK_SCALAR = re.compile(r"[|>][-+]?\d? *\r?\n([ \t]+)\Z")
 # The middle of "the password for the staging box is ...".
 _SAID_LATER = re.compile(
-    r"""(?: (?: \ (?:for|on|of|to|I|we|you|that|in|at|has|should|für|von|d[eoaui]l?|para|pour|per|voor|van)\b
+    r"""(?: (?: \ (?:for|on|of|to|I|we|you|that|in|at|has|should|für|von|d[eoaui]l?|para|pour|per|voor|van
+                     |för|til|till|для|от|від)\b
               | [\u3040-\ud7ff] ) [^\n.:;=,(){}]{0,50}? )??
-        (?: \ (?:is|to|was|ist|lautet|es|est|é|è) (?:\ now)? :?\  | :\  | [是为は는은]\ ? )""",
+        (?: \ (?:is|to|was|ist|lautet|es|est|é|è|är|er|[-–—]) (?:\ now)? :?\  | :\  | [是为は는은]\ ? )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 
-def secret_after(label: Label, text: str, start: int, join: re.Match[str]) -> tuple[int, int] | None:
+def secret_after(label: Label, text: str, start: int, join: Join) -> tuple[int, int] | None:
     """The secret after the label that runs from `start` to `join`."""
-    position, need = join.end(), label.need
+    position, need = join.end, label.need
     if scheme := SCHEME.match(text, position):
         position = scheme.end()
-    if join["assigned"]:
+    if join.how == "assigned":
         return _assigned(text, start, join, position, need)
-    if join["said"]:
-        secret = read_secret(text, position, need, may_be_a_word=join["said"] == "is")
-    elif not _stands_apart(text, start, join):
-        return None
-    elif label.clear and join[0] == " " and text.startswith(("'", '"'), position):
-        secret = read_secret(text, position, need)
+    if join.how == "said":
+        secret = read_secret(text, position, need, may_be_a_word=join.text.split()[0] == "is")
+    elif join.how == "listed" or _stands_apart(text, start, join):
+        secret = _beside(label, text, start, join, position)
     else:
-        pointed = label.clear or join["listed"] or text.endswith("-", 0, start)
-        secret = read_secret(text, position, max(need, Need.ODD) if pointed else Need.RANDOM)
-        if secret and _JUST_THE_NEXT_WORD.fullmatch(text, *secret):
-            return None
-    if not secret and need < Need.RANDOM and (later := _SAID_LATER.match(text, join.start())):
-        return read_secret(text, later.end(), Need.ODD if label.clear else Need.RANDOM)
+        secret = None
+    if secret or need == Need.RANDOM or _IN_A_NAME.match(text, start):
+        return secret
+    later_need = Need.ODD if label.clear else Need.RANDOM
+    if later := _SAID_LATER.match(text, join.start):
+        secret = read_secret(text, later.end(), later_need)
+    if not secret and (answer := answer_after(text, join.start)):
+        secret = read_secret(text, answer.end, later_need)
     return secret
 
 
-def _assigned(
-    text: str, start: int, join: re.Match[str], position: int, need: Need
-) -> tuple[int, int] | None:
-    if join[0] == ":" and text.endswith(":", 0, start):
+def _assigned(text: str, start: int, join: Join, position: int, need: Need) -> tuple[int, int] | None:
+    if join.text == ":" and text.endswith(":", 0, start):
         return None  # a part of a resource's name
-    in_code = "=" in join[0] and (
+    if block := _BLOCK_SCALAR.search(join.text):
+        return _block_scalar(text, position, block[1], need)
+    in_code = "=" in join.text and (
         _IN_CODE.search(text[max(0, start - 40) : start])
-        or (" =" in join[0] and _A_VARIABLE.match(text, position))
+        or (" =" in join.text and _A_VARIABLE.match(text, position))
     )
     if next_line := _NEXT_LINE.match(text, position):
         position, need = next_line.end(), max(need, Need.ODD)
-    elif need == Need.ODD and join[0] == "=" and text[start : join.start()].isupper():
+    elif need == Need.ODD and join.text == "=" and text[start : join.start].isupper():
         need = Need.NOTHING  # an environment variable
-    return read_secret(text, position, need, may_be_a_word=not in_code)
+    return read_secret(text, position, need, may_be_a_word=not in_code or ">" in join.text)
 
 
-def _stands_apart(text: str, start: int, join: re.Match[str]) -> bool:
-    """Whether a label with no `=` or `is` is still about what follows, being no part of a name or a list."""
-    if join["listed"] == ",":
-        return text.endswith(('("', "('"), 0, start)
-    if join["listed"] or text[start] > "\u024f":
+def _block_scalar(text: str, start: int, indent: str, need: Need) -> tuple[int, int] | None:
+    """All its lines, if the first is a secret."""
+    end = _line_end(text, start)
+    if text.startswith("-----", start) or not is_secret(text[start:end].rstrip(), need):
+        return None
+    while text.startswith(indent, end + 1):
+        end = _line_end(text, end + 1)
+    return start, start + len(text[start:end].rstrip())
+
+
+def _line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return end if end >= 0 else len(text)
+
+
+def _beside(label: Label, text: str, start: int, join: Join, position: int) -> tuple[int, int] | None:
+    if join.text.rstrip().endswith(","):
+        # `setProperty("db.password", "...")`, but not a list of names.
+        if not _FIRST_ARGUMENT.search(text, max(0, start - 63), start):
+            return None
+        if label.clear and text[start - 1] in "_.":
+            return read_secret(text, position, label.need)
+        if text[start - 1] in "_." and text[start].islower():
+            return read_secret(text, position, Need.RANDOM)
+    elif label.clear and join.text == " " and text.startswith(("'", '"'), position):
+        return read_secret(text, position, label.need)
+    pointed = label.clear or join.how == "listed" or text.endswith("-", 0, start)
+    secret = read_secret(text, position, max(label.need, Need.ODD) if pointed else Need.RANDOM)
+    return None if secret and _JUST_THE_NEXT_WORD.fullmatch(text, *secret) else secret
+
+
+def _stands_apart(text: str, start: int, join: Join) -> bool:
+    """Whether a label with no `=` or `is` is still about what follows, being no part of a name."""
+    if text[start] > "\u024f":
         return True
-    return join[0].endswith(" ") and not _IN_A_NAME.match(text, start)
+    if not join.text.endswith((" ", "\t")) or _IN_A_NAME.match(text, start):
+        return False
+    return not _A_TYPE.search(text, max(0, start - 10), start)

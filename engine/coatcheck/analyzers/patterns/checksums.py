@@ -37,6 +37,13 @@ def _checksum(form: str, check: Check) -> Check:
     return checksum
 
 
+@cache
+def has_ibans(country: str) -> bool:
+    """A quick way out for the many codes that open with two letters and two digits."""
+    [(_, properties), *_] = _library("numdb").get("iban").info(country)
+    return bool(properties)
+
+
 def _iban(value: str) -> bool:
     # The national checks want a bank that the library has heard of.
     return bool(_library("iban").is_valid(value, check_country=False))

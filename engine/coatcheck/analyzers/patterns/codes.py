@@ -49,6 +49,7 @@ _NATIONAL_IDS: list[tuple[str, Check]] = [
     (r"[A-Z][A-Z9]{4}\d[0156]\d[0-3]\d\d[A-Z9]{2}[A-Z\d][A-Z]{2}", bool),  # British driving licence
     (rf"\d(?:{_MBI_LETTER}(?:{_MBI_LETTER}|\d)\d){{2}}{_MBI_LETTER}{{2}}\d\d", bool),  # US Medicare
     (r"[A-Z]{3}[ABCFGHJLPT][A-Z]\d{4}[A-Z]", bool),  # India
+    (r"\d{7}[A-W][A-IW]", stdnum("ie.pps")),
     (r"[STFGM]\d{7}[A-Z]", bool),  # Singapore
     (r"[A-Z][AEIOUX][A-Z]{2}\d{6}[HM][A-Z]{5}[A-Z\d]\d", bool),  # Mexico
 ]
@@ -79,7 +80,7 @@ def find_codes(text: str, key: str = "") -> Iterator[Evidence]:
 
 def _read_iban(text: str, start: int) -> Evidence | None:
     match = _IBAN.match(text, start)
-    if not match:
+    if not match or not checksums.has_ibans(match[0][:2].upper()):
         return None
     # A short word after the last group looks like one more group.
     value = match[0]

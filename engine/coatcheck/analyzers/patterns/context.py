@@ -2,6 +2,8 @@
 
 import re
 
+from coatcheck.spans import Evidence
+
 _THINGS = """
     order invoice tracking ticket ref reference serial sku isbn issn ean upc gtin part item model product
     build version job run transaction case docket patent doi timestamp time total amount balance count size
@@ -18,6 +20,19 @@ _UNIT = re.compile(
     r"|[kmg]b|bytes|times|people|users|items|units|views|seconds|minutes|hours|days|years)\b)",
     re.IGNORECASE,
 )
+_IN_A_DIGEST = re.compile(r"(?:sha\d{1,3}[-:]|h1:|base64,|ssh-\w{3,7} )[A-Za-z0-9+/]{1,200}\Z", re.IGNORECASE)
+_REST_OF_BASE64 = re.compile(r"[A-Za-z0-9+/]{0,100}+={1,2}(?![\w=])")
+_BASE64_BEFORE = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{12}\Z")
+
+
+def in_a_hash(text: str, found: Evidence) -> bool:
+    """Whether it lies in base64, where a `+` or `/` sets a few characters apart by chance."""
+    start = found.start + text.startswith("+", found.start)
+    if text[start - 1 : start] not in ("+", "/") or not text[start - 2 : start - 1].strip():
+        return False
+    if _IN_A_DIGEST.search(text, max(0, start - 210), start):
+        return True
+    return bool(_BASE64_BEFORE.match(text[max(0, start - 12) : start]) and _REST_OF_BASE64.match(text, start))
 
 
 def follows_a_thing(text: str, start: int, key: str = "") -> bool:

@@ -1,4 +1,4 @@
-"""Credentials that their own format gives away: providers' keys, private keys, and passwords in URLs."""
+"""Credentials that their own format gives away: providers' keys, cookies, and passwords in URLs."""
 
 import re
 from collections.abc import Callable
@@ -31,13 +31,6 @@ _WEBHOOK = re.compile(
     r"(\d+:[\w-]{30,50}|[\w/-]{24,200})",
     re.ASCII,
 )
-# The body alone, whether the key is whole, cut short, or on one line: the armour tells the model what it was.
-_PRIVATE_KEY = re.compile(
-    r"PRIVATE KEY(?: BLOCK)?-----[\s\"'+,]{0,80}"
-    r"(?:(?:Version|Comment|Proc-Type|DEK-Info): .{0,200}\s{1,80}){0,4}"
-    r"([A-Za-z0-9+/=]{16,20000}+(?:[\s\"'+,#>]{1,80}+"
-    r"(?:[A-Za-z0-9+/=]{24,200}+|[A-Za-z0-9+/=]{1,23}+(?=[\s\"'+,#>]{0,80}(?:-----|=\w{4}\s)))){0,400}+)"
-)
 _URL_PASSWORD = re.compile(
     r"://[^\s/:@\"'<>]{0,128}+:(?!\d{1,5}[/?#,])([^\s\"<>/]{1,256}|[^\s\"<>@]{1,128})@[\w\[$%{]"
 )
@@ -47,7 +40,14 @@ _COMMAND_PASSWORD = re.compile(
     r"|(?i:identified (?:with \w{1,40} )?by )[\"'])"
     r"([^\s\"']{3,128})"
 )
-_COOKIES = re.compile(r"[Cc]ookie: ((?=[^\n\"']{0,400}?=[\w%.-]{16})[\w.-]{1,64}=[^\r\n\"']{8,4000})")
+_COOKIES = re.compile(
+    r"""(?i:cookie)s? (?:\ value)? (?: ["']?\ ?[:=] | \ is:? )? \ ? ["'`]? (?<!\w)
+    ( (?= [^\n"']{0,400}? = (?: [\w%.-]{16} | (?=[A-Za-z]*\d)(?=\d*[A-Za-z])\w{8} ) )  # not just `theme=dark`
+      [\w.-]{1,64} = [^\s;"'`]{1,4000}
+      (?: ;\ ? (?: (?i:expires)=\w{3},[\w :-]{18,24}GMT | [\w.-]{1,64}=[^\s;"'`]{0,4000}
+               | (?i:httponly|secure|partitioned) ) ){0,100} (?<![.,)]) )""",
+    re.VERBOSE,
+)
 _SEED_PHRASE = re.compile(
     r"(?i:seed phrase|recovery phrase|mnemonic)(?: is:?|[\"']? ?[:=])\s{0,4}[\"']?"
     r"((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b"
@@ -77,9 +77,8 @@ def readers() -> dict[str, Reader]:
         table |= dict.fromkeys(prefixes.split(), partial(_read_key, form))
     for signs, form in [
         (["hooks.slack.com", "discord.com", "discordapp.com", "api.telegram.org"], _WEBHOOK),
-        (["PRIVATE KEY-", "PRIVATE KEY BLOCK"], _PRIVATE_KEY),
         (["://"], _URL_PASSWORD),
-        (["Cookie: "], _COOKIES),
+        (["cookie"], _COOKIES),
         (["seed phrase", "recovery phrase", "mnemonic"], _SEED_PHRASE),
         (["curl ", "mysql", "sshpass ", "identified "], _COMMAND_PASSWORD),
     ]:

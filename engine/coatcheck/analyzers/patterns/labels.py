@@ -1,21 +1,24 @@
-"""What counts as a label, what joins it to its value, and the values under a key or header."""
+"""What counts as a label, and the values under a key or header."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from coatcheck.analyzers.patterns.passwords import Need, is_secret
 from coatcheck.analyzers.patterns.scores import HINTED, LABELLED, NEARBY
 from coatcheck.analyzers.patterns.values import Kind
-from coatcheck.analyzers.patterns.vocabulary import COPULAS, QUALIFIERS
+from coatcheck.analyzers.patterns.vocabulary import any_of, words
 from coatcheck.spans import Evidence
 
 
 class Label(NamedTuple):
+    """`vocabulary.toml` says what the flags mean."""
+
     kind: Kind
-    clear: bool
-    cue: bool
+    clear: bool = False
+    cue: bool = False
+    numbered: bool = False
+    inflected: bool = False
 
     @property
     def score(self) -> float:
@@ -25,80 +28,129 @@ class Label(NamedTuple):
     def need(self) -> Need:
         return max(self.kind.need, Need.NOTHING if self.clear else Need.ODD)
 
+    def vague_if_secret(self) -> "Label":
+        """For a place that may be no cell at all. Other kinds have a format to go by."""
+        return self if self.kind.read else self._replace(clear=False)
 
-def _choice(words: str) -> str:
-    return "|".join(map(re.escape, sorted(words.split(), key=len, reverse=True)))
 
+LabelOf = Callable[[str], Label | None]
+"""Gives the label that a key or header is, if any."""
 
-_LETTER = "A-Za-z\u00c0-\u024f"
+# Of the scripts that put a space after each word.
+LETTER = "A-Za-z\u00c0-\u024f\u0370-\u052f\u05d0-\u05ea\u0621-\u064a\u066e-\u06d3\u1e00-\u1eff"
+WORD_END = rf"(?:(?<![{LETTER}])|(?![{LETTER}]))"
+# From here on, scripts have no capitals, and glue words or particles to the front of a word.
+FIRST_CASELESS = "\u0530"
+_SHORTEST_IN_COMPOUND, _SHORTEST_NUMBERED = 8, 5
+
+_NUMBER_WORD = any_of(words("number"))
+_QUALIFIER = any_of([*words("number"), *words("qualifiers")])
+# What programmers add to the name of a field.
+_AFFIX = r"__[a-z]{1,2}|_(?:te?xt|str|val|raw|plain|field|input|col)"
 _ENDING = re.compile(
-    rf"(?:e?s)?(?P<qualified>(?:[ _.-]{{0,2}}(?:{_choice(QUALIFIERS)})s?){{1,3}})?(?:_?\d(?!\d|[ .-]\d))?"
-    rf"(?:(?<![{_LETTER}])|(?![{_LETTER}_]))",
-    re.IGNORECASE,
+    rf"""(?:e?s)? (?P<qualified> (?: [ _.-]{{0,2}}+ {_QUALIFIER} s? ){{1,3}} )?
+    (?: _?\d(?!\d|[ .-]\d) | {_AFFIX} )? (?: (?<![{LETTER}]) | (?![{LETTER}_]) )""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_INFLECTION = re.compile(f"[{LETTER}]{{1,4}}(?![{LETTER}])")
+_NUMBER_AFTER = re.compile(rf"(?:e?s)?[ _.-]{{0,2}}{_NUMBER_WORD}", re.IGNORECASE)
+# As in `numéro de contrat`, `nr polisy` and `رقم العقد`. English puts its own words after the noun.
+_NUMBER_WORDS_BEFORE = tuple(
+    {word.rstrip(".") for word in words("number")} - {"number", "num", "id", "code", "ref", "reference", "#"}
+)
+_OF = (" de", "_de", " del", " della", " de la", " di", " do", " da", " du", " d'", " d’", " ya", " ال", " ה")
+_STARTS_A_WORD = re.compile(rf"(?<![{LETTER}])|(?=[^\x00-\u052f])")
 # `API_KEY_STAGING` is still a key, but `password_length` and `token_url` are not.
 _SECRET_ENDING = re.compile(
-    r"(?:_[A-Z\d]{1,12}){1,3}(?<!_ID)(?<!_URL)(?<!_NAME)(?<!_PATH)(?<!_FILE)(?=\W?(?: ?[=:]|$))"
+    r"(?:_[A-Z\d]{1,12}){1,3}(?<!_ID)(?<!_URL)(?<!_NAME)(?<!_PATH)(?<!_FILE)(?=\W?(?: ?[?:]?[=:,]|$))"
 )
 # Tokens and keys that only find a page or a row. An agent's tools need them as they are.
-_NOT_SECRET = re.compile(
-    r"(?:page|next|prev|continuation|cursor|sync|pagination|public|publishable|primary|foreign|cache|sort"
-    r"|object|partition|idempotency|row|s3|file|issue|project|routing|dedup|gpg|ssh|host|lock|client|request"
-    r"|change|update|starting|resume)[ _-]?$",
-    re.IGNORECASE,
-)
+_NOT_SECRET = """page next prev continuation cursor sync pagination public publishable primary foreign cache sort
+    object partition idempotency row s3 file issue project routing dedup gpg ssh host lock client request change
+    update starting resume"""
+_BEFORE_NO_SECRET = tuple(_NOT_SECRET.split())
+# In Kubernetes and Helm, what follows is the name of a Secret.
+_BEFORE_A_SECRETS_NAME = ("existing", "tls", "pull", "cert", "get", "describe", "delete", "edit", "patch")
 _NOT_A_BIRTH = re.compile("(?<=[发产發產])生")  # "happened", "arose"
-JOIN = re.compile(
-    rf"""(?: \. | \ ?\([^()\n\d"'+]{{1,24}}\) )? ["'`*\]]{{0,3}}     # a remark in brackets, a closing quote
-    (?: (?P<assigned>
-            (?: :\ ?&?[A-Za-z]{{3,9}}(?=\ =\ ) | \ string(?=\ =\ ) )?  # a declared type
-            [ \t]{{0,40}} (?: := | => | ={{1,3}} | :(?!:) | [：＝] ) (?:\*\*(?=\s))?
-          | >(?=[^<>]{{0,2000}}+</)
-          | \s{{1,20}}value[=:] )
-      | \ ? (?P<said> {_choice(COPULAS)} | (?<=')s )
-        (?:(?<![{_LETTER}])|(?![{_LETTER}])) (?:\ now)? (?:\ ?[:：])?
-      | (?P<listed> (?<=["']), | \ {{1,40}}\| | \((?=["']) | \ [-–—](?=\ ) )
-    )? [ \t\u3000]{{0,40}}""",
-    re.VERBOSE | re.IGNORECASE,
-)
 SCHEME = re.compile(r"""["']?(?:Basic|Bearer|Token|Bot|ApiKey) """, re.IGNORECASE)
-_ANOTHER = re.compile(r"""["']?(?:, ?| ?/ ?| or | and )["']?""")
+_ANOTHER = re.compile(r"""["']?(?:[,;] ?| ?/ ?| or | and |\r?\n)["']?""")
+# What keeps a spreadsheet from taking a cell for a number, and what it does to one that it took for a number.
+_AS_TEXT = re.compile(r"""'|="+|#""")
+_AS_A_FRACTION = re.compile(r"\+?\d+(?=[.,]0{1,2}$)")
 
 
 def labels_of(kind: Kind) -> Iterator[tuple[str, Label]]:
     """Every lower-case spelling of the kind's labels."""
-    for words, clear, cue in zip(kind.words, (True, False, False), (False, False, True), strict=True):
-        spaces = (" ",) if cue else (" ", "_", "-", ".", "")
-        for entry in filter(None, (" ".join(word.split()) for word in words.split(","))):
-            unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", entry))
-            for word in {entry, unicodedata.normalize("NFC", unaccented)}:
-                for spelling in {word.replace(" ", space) for space in spaces}:
-                    yield spelling, Label(kind, clear, cue)
+    for strength, label in [
+        ("clear", Label(kind, clear=True)),
+        ("numbered", Label(kind, clear=True, numbered=True)),
+        ("vague", Label(kind)),
+        ("cues", Label(kind, cue=True)),
+    ]:
+        spaces = (" ",) if label.cue else (" ", "_", "__", "-", ".", "")
+        for word in words(kind.name, strength):
+            meaning = label._replace(inflected=True) if word.endswith("*") else label
+            for spelling in {word.rstrip("*").replace(" ", space) for space in spaces}:
+                yield spelling, meaning
+
+
+def may_end_a_word(label: Label, spelling: str) -> bool:
+    """Whether the label counts as the end of a compound too, as in `Krankenversicherungsnummer`."""
+    shortest = _SHORTEST_NUMBERED if label.numbered else _SHORTEST_IN_COMPOUND
+    return len(spelling) >= shortest or not spelling[0].isalpha()
 
 
 def ending_of(label: Label, text: str, start: int, end: int) -> re.Match[str] | None:
-    """The rest of the label (`s`, ` number`), or None if these letters are part of another word."""
+    """The rest of the label (`s`, ` number`), or None if these letters are no label here."""
     before, first = text[start - 1 : start], text[start]
-    if first < "\u0250":
-        glued = before.isalnum() and before < "\u0250" and first.isalpha()
-        if glued and end - start < 8 and not (first.isupper() and not before.isupper()):
+    if first < FIRST_CASELESS:
+        glued = before.isalnum() and before < FIRST_CASELESS and first.isalpha()
+        if glued and not may_end_a_word(label, text[start:end]) and (before.isupper() or not first.isupper()):
             return None
     elif _NOT_A_BIRTH.match(text, start):
         return None
     ending = _ENDING.match(text, end)
+    if not ending and label.inflected and (inflection := _INFLECTION.match(text, end)):
+        ending = _ENDING.match(text, inflection.end())
     if label.kind.read:
-        return ending
-    if label.need == Need.RANDOM and _NOT_SECRET.search(text, max(0, start - 13), start):
+        return ending if not label.numbered or (ending and _has_number_word(text, start, ending)) else None
+    if ending and ending[0].lower().endswith(("id", "ref", "reference", "identifier")):
         return None
-    if ending and ending[0].lower().endswith("id"):
-        return None
-    return ending or _SECRET_ENDING.match(text, end)
+    ending = ending or _SECRET_ENDING.match(text, end)
+    if ending and not label.clear:
+        lead = text[max(0, start - 13) : start].lower().rstrip(" _-")
+        if label.kind.need == Need.RANDOM and lead.endswith(_BEFORE_NO_SECRET):
+            return None
+        if text[start:end].lower() == "secret" and lead.endswith(_BEFORE_A_SECRETS_NAME):
+            return None
+    return ending
+
+
+def _has_number_word(text: str, start: int, ending: re.Match[str]) -> bool:
+    if ending["qualified"] and _NUMBER_AFTER.match(text, ending.start()):
+        return True
+    lead = text[max(0, start - 20) : start].lower().rstrip(" ._-")
+    before = lead[: -len(of)].rstrip(" ._-") if (of := _ends_with(lead, _OF)) else lead
+    word = _ends_with(before, _NUMBER_WORDS_BEFORE)
+    # "No claim" is English, but "no de contrat" is not.
+    if not word or (word == "no" and not of):
+        return False
+    return _STARTS_A_WORD.match(before, len(before) - len(word)) is not None
+
+
+def _ends_with(text: str, endings: tuple[str, ...]) -> str:
+    """The longest of the endings that the text has, or nothing."""
+    return max(filter(text.endswith, endings), key=len) if text.endswith(endings) else ""
 
 
 def values_under(label: Label, text: str, start: int, end: int) -> list[Evidence]:
     """The values in a JSON string or table cell that stands under the label."""
     kind = label.kind
     if kind.read:
+        if marked := _AS_TEXT.match(text, start, end):
+            start = marked.end()
+        if whole := _AS_A_FRACTION.match(text, start, end):
+            end = whole.end()
         sure = label.clear or kind.type != "PHONE_NUMBER"
         found = read_values(label, text[start:end], 0, sure, several=True)
         return [Evidence(start + first, start + last, type_, score) for first, last, type_, score in found]

@@ -44,11 +44,30 @@ _VERSION_BEFORE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Few hosts have an address this low, and most versions do. So here, weaker signs are enough.
+_LOW = re.compile(r"(?!10\.)[12]?\d\.[1-3]?\d\.")
+_NEAR_A_VERSION = re.compile(
+    r"""\b(?: version|upgrad|downgrad|bump|releas|changelog|patch|hotfix|install|fixed\ in|driver )
+    | ^ \#{1,4}\ \[? \Z                # a heading of a changelog
+    | (?:[A-Za-z][-_]|\^|~>?\ ?) \Z    # in a file's name, or in a range
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_AFTER_A_VERSION = re.compile(
+    r"(?:\] [-–] | \()\d{4}-\d\d-\d\d(?![ T]\d)"
+    r"|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
+    re.IGNORECASE,
+)
+_NEAR_A_HOST = re.compile(r"\b(?:ips?|addr\w*|host|server|peer|dns|gateway|ssh|ping)\b", re.IGNORECASE)
 _NUMBERED_HEADING = re.compile(r"(?:(?<![^\n])|(?<=[*/#] ))(?!10\.)[12]?\d(?:\.1?\d){3}\.? +[A-Z]?[a-z]")
 _COLONS = re.compile(r":(?:(?=[0-9A-Fa-f]{1,4}:[0-9A-Fa-f]{0,4}:)|(?<=[0-9A-Fa-f]:)(?=:))[0-9A-Fa-f:]{1,80}+")
 _SUBSCRIPT = re.compile(r"(?<=\w\[)\d+::\d+\]")
 _HEX = "0123456789abcdefABCDEF"
 _MAC = re.compile(r"(?!00:00:00|ff:ff:ff)(?:[0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
+# As Windows writes them. The search opens at the first dash, which is rarer than a letter or a digit.
+_DASHED_MAC = re.compile(
+    r"-(?<=(?<![\w-])[0-9a-fA-F]{2}-)(?!00-00|(?i:ff-ff))(?:[0-9a-fA-F]{2}-){4}[0-9a-fA-F]{2}(?![\w-])"
+)
 
 _URL_START = re.compile(r"(?:https?|ftps?|wss?)://|www\.", re.IGNORECASE)
 _URL_REST = re.compile(r"(?:[!#-&*-;=?-Z^-z~\u00c0-\u052f]|\([!-'*-~]{0,100}\)){1,4000}(?<![.,;:!?*])")
@@ -85,7 +104,16 @@ def read_ipv4(text: str, start: int, key: str) -> Evidence | None:
     low = int(match[0].partition(".")[0]) < 160
     if low and _VERSION_BEFORE.search(text[max(0, start - 16) : start] if start else key):
         return None
+    if _LOW.match(text, start) and _is_a_version(text, start, match.end()):
+        return None
     return Evidence(start, match.end(), "IP_ADDRESS", VERIFIED)
+
+
+def _is_a_version(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 64) : start].rpartition("\n")[2]
+    if _NEAR_A_HOST.search(before):
+        return False
+    return bool(_NEAR_A_VERSION.search(before) or _AFTER_A_VERSION.match(text, end))
 
 
 def find_hex_addresses(text: str, key: str = "") -> Iterator[Evidence]:
@@ -105,6 +133,14 @@ def find_hex_addresses(text: str, key: str = "") -> Iterator[Evidence]:
             yield Evidence(start, end, "PII", SHAPED)
         elif _is_somebodys_ipv6(value):
             yield Evidence(start, end, "IP_ADDRESS", VERIFIED)
+
+
+def find_dashed_macs(text: str, key: str = "") -> Iterator[Evidence]:
+    for match in find_all(_DASHED_MAC, text):
+        start = match.start() - 2
+        # Six pairs of digits alone are a date and a time.
+        if not text[start : match.end()].replace("-", "").isdigit():
+            yield Evidence(start, match.end(), "PII", SHAPED)
 
 
 def _is_somebodys_ipv6(value: str) -> bool:

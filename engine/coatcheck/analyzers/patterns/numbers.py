@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from coatcheck.analyzers.patterns import checksums
-from coatcheck.analyzers.patterns.checksums import Check, compact
+from coatcheck.analyzers.patterns.checksums import Check, compact, stdnum
 from coatcheck.analyzers.patterns.context import follows_a_thing, has_a_unit
 from coatcheck.analyzers.patterns.network import read_ipv4
 from coatcheck.analyzers.patterns.phones import is_phone_by_spelling, read_phone
@@ -33,6 +33,10 @@ _ISSUED = re.compile(
     re.VERBOSE,
 )
 _BORN = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_DAY_FIRST = r"(?:[0-2]\d|3[01])(?:0[1-9]|1[0-2])\d\d"
+# Poles write an IBAN without its country.
+_POLISH_ACCOUNT = re.compile(r"\d\d(?: ?\d{4}){6}" + _END, re.ASCII)
+_norwegian_id = stdnum("no.fodselsnummer")
 
 
 def _any(_: str) -> bool:
@@ -40,7 +44,7 @@ def _any(_: str) -> bool:
 
 
 def _eleven_digit_id(value: str) -> bool:
-    return any(check(value) for check in (checksums.pesel, checksums.cpf, checksums.tr_id))
+    return any(check(value) for check in (checksums.pesel, checksums.cpf, checksums.tr_id, _norwegian_id))
 
 
 # Spellings that say more than their checksum does need none: people mistype, and still mean the number.
@@ -62,10 +66,18 @@ _NATIONAL_IDS: list[tuple[str, Check]] = [
     (r"[1-79]\d\d-\d{3}-\d{3}", checksums.luhn),  # Canada
     (r"\d-\d{4}-\d{5}-\d\d-\d", checksums.th_id),
     (r"(?<!\d )\d\d \d{3} \d{3} \d{3}", checksums.de_tax_id),
+    (rf"{_DAY_FIRST}-\d{{4}}", stdnum("dk.cpr")),
+    (r"\d\d[0156]\d[0-3]\d/\d{4}", stdnum("cz.rc")),
+    (rf"{_BORN}-\d\d-\d{{4}}", stdnum("my.nric")),
+    (r"[1-7]\d{4}-\d{7}-\d", stdnum("pk.cnic")),
+    (r"2[0347]-\d{8}-\d", stdnum("ar.cuit")),
+    (r"\d{3}-\d{7}-\d", stdnum("do.cedula")),
+    (r"784-(?:19|20)\d\d-\d{7}-\d", _any),  # United Arab Emirates
     (rf"{_BORN}\d{{4}}[01][89]\d", checksums.za_id),
     (r"(?<![-+*,\[(])(?<![-+*,] )\d{11}", _eleven_digit_id),
 ]
 _NATIONAL_ID = re.compile(f"(?:{'|'.join(f'({form})' for form, _ in _NATIONAL_IDS)}){_END}", re.ASCII)
+_CHECKS = [(re.compile(form, re.ASCII), check) for form, check in _NATIONAL_IDS]
 _CHINESE_MOBILE = re.compile(r"1[3-9][0-9]{9}(?![0-9A-Za-z])")
 # Among other numbers, or in thousands and counting something.
 _IN_A_LIST = re.compile(r"(?<=\d )(?:\d+ )+\d+(?![-\d])|\d{3} \d{3} \d{3} (?:de |[^\W\d]{5})")
@@ -83,27 +95,37 @@ def find_numbers(text: str, key: str = "") -> Iterator[Evidence]:
         start = match.start()
         if start < done:
             continue
-        found = (match.lastgroup and read_ipv4(text, start, key)) or _read_number(text, start, key)
+        found = read_ipv4(text, start, key) if match["dotted"] is not None else None
+        if not found and text.endswith("+", 0, start) and not text[start - 2 : start - 1].isdigit():
+            found = _read_phone(text, start, international=True)
+        found = found or _read_number(text, start, key)
         if found:
             yield found
             done = found.end
 
 
 def _read_number(text: str, start: int, key: str) -> Evidence | None:
-    before = text[start - 1 : start]
-    international = before == "+" and not text[start - 2 : start - 1].isdigit()
-    if not international and (card := _read_card(text, start)):
+    if card := _read_card(text, start):
         return card if card.score == VERIFIED or _stands_alone(text, card, key) else None
-    if before in "-/" and _IN_A_LONGER_NAME.match(text, start):
+    if (account := _POLISH_ACCOUNT.match(text, start)) and checksums.iban(f"PL{account[0]}"):
+        return Evidence(start, account.end(), "IBAN_CODE", VERIFIED)
+    if text[start - 1 : start] in "-/" and _IN_A_LONGER_NAME.match(text, start):
         return None
-    found = None
-    if not international and (match := _NATIONAL_ID.match(text, start)):
-        assert match.lastindex
-        if _NATIONAL_IDS[match.lastindex - 1][1](match[0]):
-            found = Evidence(start, match.end(), "NATIONAL_ID", NEARBY if match[0].isdigit() else SHAPED)
+    found = _read_national_id(text, start)
     if not found or found.score == NEARBY:
-        found = _read_phone(text, start, international) or found
-    return found if found and (international or _stands_alone(text, found, key)) else None
+        found = _read_phone(text, start, international=False) or found
+    return found if found and _stands_alone(text, found, key) else None
+
+
+def _read_national_id(text: str, start: int) -> Evidence | None:
+    match = _NATIONAL_ID.match(text, start)
+    if not match or not match.lastindex:
+        return None
+    # Countries share spellings, so the later ones that have this one are asked too.
+    for form, check in _CHECKS[match.lastindex - 1 :]:
+        if form.fullmatch(text, start, match.end()) and check(match[0]):
+            return Evidence(start, match.end(), "NATIONAL_ID", NEARBY if match[0].isdigit() else SHAPED)
+    return None
 
 
 def _read_card(text: str, start: int) -> Evidence | None:
@@ -117,7 +139,7 @@ def _read_card(text: str, start: int) -> Evidence | None:
     return None
 
 
-def _read_phone(text: str, start: int, international: bool) -> Evidence | None:
+def _read_phone(text: str, start: int, *, international: bool) -> Evidence | None:
     if _CHINESE_MOBILE.match(text, start) and _HAN.search(text, max(0, start - 20), start + 31):
         return Evidence(start, start + 11, "PHONE_NUMBER", SHAPED)
     first = start - international - 2 * text.endswith("+ ", 0, start)

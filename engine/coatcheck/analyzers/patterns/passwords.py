@@ -51,6 +51,7 @@ _CODE = re.compile(
           | <[A-Za-z]+[>,] )                                           # a generic type
       | (?: [a-z_][a-z\d_]{2,} | [A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+ ) [(\[]   # the same, with any arguments
       | [&*!@]? [A-Za-z_$]\w* (?:(?:\??\.|->|::)[A-Za-z_]+\d?)+ !?$    # an attribute
+      | \*{1,2}[a-z_]+\d?$                                             # a pointer
       | [(\[{`] | !!?[A-Za-z]+$                                        # some other expression
       | (?: [\w.]*_ | [\w.]*(?:[a-z\d]|API)(?=[A-Z]) )?                    # the name of a variable or type
         (?i:pass(?:word|wd)?|pwd?|secret|token|key|str(?:ing)?|hash|field|input|array|type|bool)s?$ )
@@ -58,18 +59,41 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _ODD = re.compile(r"(?=.*[^\W\d_])(?=.*(?:\d|[!@#$%^&*+=~?]|[a-z][A-Z].?[A-Z]))\S{5}|\d{4,}$")
+# A long salt or key of any printable characters has several symbols and no word, unlike any phrase.
+_SHORTEST_GENERATED = 32
+_GENERATED = re.compile(r"(?=.*\d)(?!.*[a-z]{6})(?:[^!#$%^&*|~`<>?;]*+[!#$%^&*|~`<>?;]){4}")
 _TOKEN = re.compile(r"(?!0x.{1,16}$|\d+$|[A-Za-z]+$)[\w.+/=:%~|!@#$*-]{10,}+$")
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _WORD = re.compile(r"(?:[A-Z]|(?<![A-Za-z\d]))[a-z]{3,}(?!\d)|(?<=_)[A-Z]{3,}(?![a-z\d])")
 _LONG_RUN = re.compile(r"[A-Za-z\d]{16}|\d{5}|[A-Z]{8}")
 
+
+def _string(quote: str) -> str:
+    """A string literal's pattern. Escapes are decoded by now, so a quote or a line break may stand inside it."""
+    inside = rf"[^\s{quote}]"
+    last_quote = rf"{quote}(?:[\s,;)}}\]]|$)"
+    return rf"""{quote} ( (?: [^{quote}\n]
+        | (?<={inside}) {quote} (?= \w | {last_quote} | {inside}{{0,60}}? [^\s{quote}=:,(+\[] {last_quote} )
+        | (?<=[ ]) {quote} (?= \w{{1,30}} {quote} [ \w] )
+        | (?<=\S) \n (?= {inside}{{1,60}} {last_quote} )
+    ){{0,120}}+ ) {quote}
+    | {quote} ( [^{quote}\n]{{0,4000}}+ ) {quote}"""
+
+
 _QUOTED = re.compile(
-    r"""[bru@]?(?:"((?:[^"\\\n]|\\.){0,4000}+)"|'((?:[^'\\\n]|\\.){0,4000}+)')|`([^`\n]{1,256})`"""
-    r"|[“„«「‘] ?([^”“»」’\n]{1,256}?) ?[”“»」’]"
+    "[bru@]?(?:" + _string('"') + "|" + _string("'") + ")"
+    r"| `([^`\n]{1,256})` | [“„«「‘]\ ?([^”“»」’\n]{1,256}?)\ ?[”“»」’]",
+    re.VERBOSE,
 )
 # In `"password: " + name + "."` the quotes close one string and open the next.
 _BETWEEN_STRINGS = re.compile(r"[,)+;\]}]*\s|[+,][\w.()]+[+,]$|[).]+\w+\($")
-_BARE = re.compile(r"[!-~\u00a1-\u052f]{1,200}")
+# A password's own `\t` or `\n` is decoded by now. It shows by a start too short to be one, or by a very odd rest.
+_BARE = re.compile(
+    r"""(?: (?!null|None|str|true|\d+\s) [!-~]{1,4} (?<![,;:]) [\t\n\r] (?=[!-9;<>-~]{3,60}+(?!\S)) (?=\S{0,60}\d) )?
+    [!-~\u00a1-\u052f]{1,200}
+    (?: (?<![,;:]) [\t\n\r] (?=\S{0,60}\d) (?=\S{0,60}\w[!$%^&*?]) [\w!@#$%^&*?]{3,60}(?!\S) )?""",
+    re.VERBOSE,
+)
 _REST_OF_A_TOKEN = re.compile(r"[\w.+/=%~-]{0,20000}", re.ASCII)
 _END_OF_FIELD = re.compile(r"""[&;,]["']?[A-Za-z_][\w ]{0,30}["']?[=:]|</|<br|["'`][,;)}\]>]|\|$""")
 _LAST_ON_ITS_LINE = re.compile(r"""[.;"']?[ \t]*(?:[\r\n#]|$)|[&;]\w|</|\s\w+=""")
@@ -95,11 +119,13 @@ def is_secret(value: str, need: Need) -> bool:
     """Judges a value whose ends are known: a string literal, a JSON string or a table cell."""
     if len(value) < 3 or is_placeholder(value):
         return False
+    if len(value) >= _SHORTEST_GENERATED and _GENERATED.match(value[:200]):
+        return True
     if " " in value:
         return need == Need.NOTHING and len(value) < 200 and not _DESCRIPTION.search(value)
     if need == Need.RANDOM:
         return _TOKEN.match(value) is not None and looks_random(value)
-    return need == Need.NOTHING or _ODD.match(value[:200]) is not None
+    return need == Need.NOTHING or _ODD.match("".join(value[:200].split())) is not None
 
 
 def read_secret(text: str, start: int, need: Need, *, may_be_a_word: bool = False) -> tuple[int, int] | None:

@@ -4,29 +4,52 @@ import re
 
 from coatcheck.analyzers.patterns.assignments import secret_after
 from coatcheck.analyzers.patterns.context import follows_a_thing
-from coatcheck.analyzers.patterns.labels import JOIN, Label, read_values
-from coatcheck.analyzers.patterns.scores import NEARBY
+from coatcheck.analyzers.patterns.dates import WORDED_DAY, date_parts
+from coatcheck.analyzers.patterns.joins import Join, answer_after, join_after
+from coatcheck.analyzers.patterns.labels import WORD_END, Label, read_values
+from coatcheck.analyzers.patterns.scores import HINTED, NEARBY
 from coatcheck.analyzers.patterns.values import Reader
+from coatcheck.analyzers.patterns.vocabulary import any_of, words
 from coatcheck.spans import Evidence
+
+# How far from its label a value can be. Most labels in prose and code have no digit within it.
+_REACH_BACK, _REACH = 26, 200
+_DIGIT = re.compile("[0-9]")
 
 # What may open a value: a bullet, a nested field, a bracket, a quote, emphasis.
 _OPEN = re.compile(
     r"""\s{0,40} (?:-\ )? (?: (?:\{\s{0,40})? ["']?(?:number|value|date)["']?:\ ? | (?:datetime\.)?date\( )?
-    (?:(?<!\w)\[)? ["'`*\#“「]{0,3}\ ?""",
+    (?:(?<!\w)\[\s{0,40})? ["'`*\#“「]{0,3}\ ?""",
     re.VERBOSE,
 )
 _LAST_COLUMN = re.compile(r"[,;|\t][^\n]*\Z")
+_AFTER_A_CELL = re.compile(r"\S[,;|\t](?! )[^\n]*\Z")
 _IN_A_HASH = re.compile(r"[a-f]+\d")
 
 # The rest of a sentence, or a question and the start of its answer, up to the first digit.
-_SENTENCE = re.compile(r"(?:[^\d\n.!?;=|<>{}\[\"。$€£]|(?<=\b[A-Za-z]{2})\.(?= ?\d)|\?\s{0,2}){0,60}+(?=\d)")
+_SENTENCE = re.compile(
+    r"""(?: [^\d\n.!?;=|<>{}\["。$€£]
+      | (?<=\b[^\W\d]{2})\.(?=\ ?\d)                 # an abbreviation
+      | \?\s{0,2}
+      | \|(?=\ ?[A-Za-z]{0,4}[ -]?\d)                # the next cell
+      | (?<=[:*])\s{1,4}(?=[A-Z]{0,4}\d[\w ./-]{0,40}+(?:\r?\n|\Z))  # alone, under a heading
+    ){0,60}+ (?=\d)""",
+    re.VERBOSE,
+)
 # Besides that digit, a value may open with a plus, a bracket, a few capitals or the name of a month.
-_OPENINGS = re.compile(r"(?<![A-Za-z+(-])[A-Za-z+(]|(?<![-A-Za-z_/#])\Z")
+_OPENINGS = re.compile(r"(?<![^\W\d_]|[+(-])(?:[^\W\d_]|[+(])|(?<![-A-Za-z_/#])\Z")
 _ABOUT_SOMETHING_ELSE = re.compile(
-    r"\b(?:costs?|price|worth|balance|amount|total|limit|paid|sold|order|invoice|ticket|error|expir\w+|died)\b"
+    r"\b(?:costs?|price|worth|balance|amount|total|limit|paid|sold|order|invoice|ticket|error|expir\w+|died"
+    r"|fee|count|issued|valid|verified|updated|length)\b"
     r"|:.*[,:]|\w_\w",
     re.IGNORECASE,
 )
+# "The PIN for my card is ...", "VIN pojazdu: ...": a few words of one phrase, and then a sign that points.
+_POINTS = re.compile(
+    rf"(?:[ ][^\s,:|]{{1,20}}){{1,5}}?(?:\ ?[:：|]\**|\ {any_of(words('copulas'))}{WORD_END}(?<!\ on|\ to|\ de))\s*",
+    re.IGNORECASE,
+)
+_OF_WHAT = re.compile(r" (?:for|on|of|to|I|we|you|that|für|de|du|pour|para|van)\b", re.IGNORECASE)
 # "Call" takes plain digits only in "call me on ...", not in "call it with ...".
 _IN_A_CALL_TO = re.compile(
     r"(?:^|\b(?:me|us|at|on|to|is|number|unter|an|al|au|no|para|op)|[:\u0250-\uffff]) ?$"
@@ -36,61 +59,94 @@ _BEFORE_A_LABEL = re.compile(r"(?:[ -]?\(?| (?:is|was) (?:my|his|her|the|our) (?
 _VALUE_STARTS = re.compile(r"(?<![0-9A-Za-z+(./-])(?:[0-9+(]|[A-Z]{1,3}[0-9])")
 _LAST_DIGIT = re.compile(r"[0-9](?:[^0-9\n,;:.]|\. (?=[A-Z]\w+ $)){0,24}$")
 _NAMES_THE_NEXT = re.compile(r"""["']?\ ?[:=：]""")
+_WORDED_DATE = re.compile(rf"[^\d\n.;]{{0,40}}?\b(?={WORDED_DAY})", re.IGNORECASE)
 
 
 def values_near(label: Label, text: str, start: int, ending: re.Match[str]) -> list[Evidence]:
     """What the label that runs from `start` to the end of `ending` points at."""
     end, kind = ending.end(), label.kind
-    join = JOIN.match(text, end)
-    assert join
+    if kind.has_digits and not _DIGIT.search(text, max(0, start - _REACH_BACK), end + _REACH):
+        return []
+    if label.cue:
+        return _later(label, text, end)
+    join = join_after(text, start, end)
+    if not join:
+        return []
     if not kind.read:
         secret = secret_after(label, text, start, join)
         return [Evidence(*secret, kind.type, label.score)] if secret else []
-    found: list[Evidence] = []
-    if not label.cue:
-        sure = bool(join["assigned"] or ending["qualified"] or (label.clear and kind.type != "DATE_OF_BIRTH"))
-        if opening := _opening(label, text, start, join):
-            several = kind.type == "PHONE_NUMBER" or ending[0].endswith("s")
-            found = read_values(label, text, opening.end(), sure, several=several)
-    if found or not (label.clear or label.cue or kind.type == "PHONE_NUMBER"):
+    is_birth = kind.type == "DATE_OF_BIRTH"
+    if opening := _opening(label, text, start, join):
+        sure = bool(join.how == "assigned" or ending["qualified"] or (label.clear and not is_birth))
+        several = kind.type == "PHONE_NUMBER" or ending[0].endswith("s")
+        if found := read_values(label, text, opening.end(), sure, several=several):
+            return found
+    if is_birth and (parts := date_parts(text, end)):
+        return [Evidence(*part, kind.type, label.score) for part in parts]
+    # In capitals, or with "for my card" after it, a vague word has no other meaning.
+    may_point = label.clear or text[start:end].isupper() or (kind.is_code and _OF_WHAT.match(text, end))
+    if may_point and (found := _later(label, text, end) or _answered(label, text, end)):
         return found
-    nearby = _later_in_sentence(kind.read, text, end, label.cue) if label.clear or label.cue else None
-    if not nearby and not label.cue and not _NAMES_THE_NEXT.match(text, end):
-        nearby = _just_before(kind.read, text, start)
-    return [Evidence(*nearby, kind.type, NEARBY)] if nearby else []
+    if kind.is_code and (found := _answered(label, text, end)):
+        return found
+    if not (label.clear or kind.type == "PHONE_NUMBER") or _NAMES_THE_NEXT.match(text, end):
+        return []
+    before = _just_before(kind.read, text, start)
+    return [Evidence(*before, kind.type, NEARBY)] if before else []
 
 
-def _opening(label: Label, text: str, start: int, join: re.Match[str]) -> re.Match[str] | None:
+def _opening(label: Label, text: str, start: int, join: Join) -> re.Match[str] | None:
     """What is left between the join and the value, if the value can belong to the label at all."""
-    opening = _OPEN.match(text, join.end())
+    opening = _OPEN.match(text, join.end)
     assert opening
-    if join["assigned"]:
-        return opening
+    if join.how == "assigned":
+        heads_a_column = "\n" in opening[0] and _AFTER_A_CELL.search(text, max(0, start - 30), start)
+        return None if heads_a_column and "\n" not in join.text else opening
     if "\n" in opening[0]:
         return opening if label.clear and not _LAST_COLUMN.search(text, max(0, start - 30), start) else None
     return None if _IN_A_HASH.match(text, start) else opening
 
 
-def _later_in_sentence(read: Reader, text: str, position: int, after_a_cue: bool) -> tuple[int, int] | None:
+def _answered(label: Label, text: str, position: int) -> list[Evidence]:
+    answer = answer_after(text, position)
+    if not answer or _ABOUT_SOMETHING_ELSE.search(answer.text.partition("\n")[0]):
+        return []
+    return read_values(label, text, answer.end, True, several=False) or _later(label, text, answer.end)
+
+
+def _later(label: Label, text: str, position: int) -> list[Evidence]:
+    """The value at the first digit of the rest of the sentence."""
+    read, type_ = label.kind.read, label.kind.type
+    assert read
+    is_birth = type_ == "DATE_OF_BIRTH"
+    if (
+        is_birth
+        and (worded := _WORDED_DATE.match(text, position))
+        and (end := read(text, worded.end(), False))
+    ):
+        return [Evidence(worded.end(), end, type_, NEARBY)]
     gap = _SENTENCE.match(text, position)
     if not gap:
-        return None
-    for opening in _OPENINGS.finditer(text, max(position, gap.end() - 11), gap.end()):
+        return []
+    for opening in _OPENINGS.finditer(text, max(position, gap.end() - 14), gap.end()):
         start = opening.start()
-        if end := read(text, start, False):
-            words = text[position:start]
-            plain = after_a_cue and end - start < 12 and text[start:end].isdigit()
-            if plain and not _IN_A_CALL_TO.search(words):
-                return None
-            return (
-                None if _ABOUT_SOMETHING_ELSE.search(words) or follows_a_thing(text, start) else (start, end)
-            )
-    return None
+        pointed = not label.cue and _POINTS.fullmatch(text, position, start) is not None
+        if not (pointed or label.clear or label.cue):
+            continue
+        if end := read(text, start, pointed and not is_birth):
+            between = text[position:start]
+            plain = label.cue and end - start < 12 and text[start:end].isdigit()
+            if plain and not _IN_A_CALL_TO.search(between):
+                return []
+            if _ABOUT_SOMETHING_ELSE.search(between) or follows_a_thing(text, start):
+                return []
+            return [Evidence(start, end, type_, HINTED if pointed else NEARBY)]
+    return []
 
 
 def _just_before(read: Reader, text: str, label: int) -> tuple[int, int] | None:
     """As in `555 0173 (mobile)`, `... is my passport number` and `1990年3月5日出生`."""
-    if not _LAST_DIGIT.search(text, max(0, label - 26), label):
+    if not _LAST_DIGIT.search(text, max(0, label - _REACH_BACK), label):
         return None
     for candidate in _VALUE_STARTS.finditer(text, max(0, label - 48), label):
         end = read(text, candidate.start(), False)

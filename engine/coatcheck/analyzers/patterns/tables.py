@@ -1,95 +1,224 @@
-"""Values that their column's header gives away, in CSV, TSV, Markdown and SQL `INSERT`."""
+"""Values that their column's header gives away, in CSV, TSV and Markdown."""
 
+import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
-from coatcheck.analyzers.patterns.labels import Label, values_under
+from coatcheck.analyzers.patterns.columns import read_aligned
+from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
 from coatcheck.spans import Evidence
 
-LabelOf = Callable[[str], Label | None]
-
-_LONGEST_ROW = 20_000
-_LONGEST_HEADER = 2_000
+_LONGEST_HEADER = 40_000
+_LONGEST_NAME = 120
+_MOST_LINES_IN_A_ROW = 200
+_MOST_LINES_IN_A_HEADER = 20
+# A table ends after this many rows on end that do not fit it: few before the first that does, more after.
+_PATIENCE_AT_FIRST, _PATIENCE = 3, 12
 _DELIMITERS = "|\t;,"
-_CELLS = {d: re.compile(rf'(?:^|[{d}]) *+(?:"((?:[^"]|"")*+)" *+(?![^{d}])|([^{d}]*+))') for d in _DELIMITERS}
-_RULE = re.compile(r"[-|:+= \t]*$")
-# Coding agents read files with the number of each line before it.
-_LINE_NUMBER = re.compile(r" {0,8}\d{1,7}(?:\t|→|: ?|\| )")
-_RULE_BELOW = re.compile(r"\n(?: {0,8}\d{1,7}[\t→:] ?)?[|: ]{1,40}-")
-_HEADER_CELL = re.compile(r"[^=:{}()]{0,64}(?:\([^()]{1,24}\))?$")
-ENDS_A_CELL = re.compile(r"""(?: \([^()\n]{1,24}\))?["'*`.]{0,2} {0,40}(?:[|\t;,\r\n])""")
+_QUOTED = re.compile(r'"[^"]*"')
+_CLOSES_A_CELL = re.compile(r'[^"]*+(?<![,;\t| ])"[,;\t|\r\n]')
+_BARE_NAME = re.compile(r'"?\w{5,}(?: \w+)?"?\s*')
+_MAY_BE_CODE = re.compile(r"^  (?!.* \| )|\w\(\w*,")
+_A_FIELD = re.compile(r"[\w .]{1,40}+(?:: | = )[^,;|\t]++$")
+_RULE = re.compile(r"[-|:+=\s]*$")
+_CODE = re.compile(r"[{}]| = |=[\"']|: \S|\w\([a-z_]*\)")
+_SENTENCE = re.compile(r"(?:\S+ ){5}|^(?:and|or) ")
+_MISSING = re.compile(r"n/?a|none|null|unknown|tbd|[\W_]*", re.IGNORECASE)
+_DIGITS = re.compile("[0-9]{3}")
+ENDS_A_CELL = re.compile(r"""[^|\t;,\r\n=<>{}]{0,40}+(?:[|\t;,\r\n])|\S{0,20}  """)
+"""Matched after a label, to see whether its line is worth trying as a header."""
 
-_INSERT = re.compile(r"insert into [^\s(]{1,100}\s{0,9}\(([^()]{1,2000})\)\s{0,40}values", re.IGNORECASE)
-_SQL_ROW = re.compile(r"\s{0,80},?\s{0,80}\(")
-_SQL_CELL = re.compile(
-    r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|\w{1,40}(?:\([^()]{0,200}\))?)"""
-    r"\s{0,80}[,)]"
-)
+
+class _Row(NamedTuple):
+    cells: list[str]
+    start: int
+    end: int
 
 
 def read_table(text: str, position: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
     """Takes the line around `position` for a header. Also gives the position up to which it has looked."""
-    floor = max(0, position - _LONGEST_HEADER)
-    start, end = text.rfind("\n", floor, position) + 1, text.find("\n", position, position + _LONGEST_HEADER)
-    if end < 0 or start < floor:
-        return [], max(end, position + _LONGEST_HEADER * (end < 0))
-    numbered = _LINE_NUMBER.match(text, start) is not None
-    start = _past_number(text, start) if numbered else start
-    line = text[start:end].rstrip("\r")
-    delimiter = max(_DELIMITERS, key=line.count)
-    # A sentence may lead up to the header on the same line.
-    names = [line[a:b] for a, b in _cells(line, delimiter)]
-    names[0] = names[0].rpartition(": ")[2]
-    if delimiter == "|" and line.lstrip().startswith("|"):
-        is_header = _RULE_BELOW.match(text, end) is not None
-    else:
-        # A statement ends in a semicolon too, but has nothing after it.
-        several = sum(map(bool, names)) > 1
-        is_header = several and not line.startswith("  ") and all(map(_HEADER_CELL.match, names))
-    if not is_header:
+    start = text.rfind("\n", max(0, position - _LONGEST_HEADER), position) + 1
+    end = text.find("\n", position)
+    if end < 0 or end - start > _LONGEST_HEADER:
+        return [], end if end >= 0 else len(text)
+    if _A_FIELD.match(text, position, end):
         return [], end
-    columns = [(i, label) for i, name in enumerate(names) if (label := label_of(name.strip("*`'.")))]
+    start = _start_of_row(text, start, end)
+    line = text[start:end]
+    delimiter = max(_DELIMITERS, key=_QUOTED.sub("", line).count)
+    if delimiter not in line and "  " in line.strip():
+        return read_aligned(text, start, end, label_of)
+    if delimiter not in line:
+        delimiter = _delimiter_below(text, start, end)
+    rows = _rows(text, start, delimiter)
+    header = next(rows)
+    # A sentence may lead up to the header on the same line.
+    names = [header.cells[0].rpartition(": ")[2], *header.cells[1:]] if header.cells else []
+    if not _is_header(names, text, header, delimiter):
+        return [], end
+    columns = _columns(names, label_of)
+    if _MAY_BE_CODE.search(line) or (sum(map(bool, names)) == 1 and not _BARE_NAME.fullmatch(line)):
+        # It may as well be code, and a secret has no format to tell it from the next statement.
+        columns = {index: label for index, label in columns.items() if label.kind.read}
+    if not columns:
+        return [], end
+    if len(names) == 1:
+        return _read_list(text, rows, columns[0], header.end)
+    first = next((row for row in rows if not _is_blank(text, row)), None)
+    if not first or _is_a_title(text, names, columns, first, label_of):
+        return [], end
+    return _read_rows(text, chain([first], rows), columns, len(names), header.end, label_of)
+
+
+def _columns(names: list[str], label_of: LabelOf) -> dict[int, Label]:
+    return {index: label for index, name in enumerate(names) if (label := label_of(name))}
+
+
+def _is_blank(text: str, row: _Row) -> bool:
+    return not any(row.cells) or _RULE.match(text, row.start, row.end) is not None
+
+
+def _is_a_title(
+    text: str, names: list[str], columns: dict[int, Label], below: _Row, label_of: LabelOf
+) -> bool:
+    """Whether the real header is the next line: it has a label too, and a name where a value should be."""
+    line = text[below.start : below.end]
+    if line.count('"') % 2 and not _DIGITS.search(line):
+        return True  # It has other delimiters, and goes on below.
+    if _DIGITS.search(line) or not _columns(re.split(f"[{_DELIMITERS}]", line), label_of):
+        return False
+    cells = [below.cells[index] for index in columns if index < len(below.cells)]
+    if sum(map(bool, names)) == 1 or len(below.cells) != len(names):
+        return bool(cells)
+    return not all(map(_MISSING.fullmatch, cells)) and not _values(text, below, columns, fits=True)
+
+
+def _start_of_row(text: str, start: int, end: int) -> int:
+    """A line that opens by closing a quote goes on with a cell from a line above."""
+    position = start
+    for _ in range(_MOST_LINES_IN_A_HEADER):
+        if not position or not _CLOSES_A_CELL.match(text, position, end + 1):
+            return position
+        position = text.rfind("\n", max(0, position - _LONGEST_HEADER), position - 1) + 1
+    return start
+
+
+def _delimiter_below(text: str, start: int, end: int) -> str:
+    """For a line with none: either its first cell goes on below, or there is one column, and any will do."""
+    if not text.startswith('"', start):
+        return "\t"
+    return max(_DELIMITERS, key=text[end : end + _LONGEST_NAME].lstrip().partition("\n")[0].count)
+
+
+def _rows(text: str, position: int, delimiter: str) -> Iterator[_Row]:
+    start = position
+
+    def lines() -> Iterator[str]:
+        nonlocal position
+        count, row = 0, start
+        while position < len(text) and count < _MOST_LINES_IN_A_ROW:
+            first, position = position, text.find("\n", position) + 1 or len(text)
+            yield text[first:position]
+            count, row = (count + 1 if row == start else 0), start
+
+    while position < len(text):
+        try:
+            for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                yield _Row(cells, start, position)
+                start = position
+        except csv.Error:
+            # A stray quote must not hide the rows below it.
+            position = text.find("\n", start) + 1 or len(text)
+            yield _Row(text[start:position].rstrip("\r\n").split(delimiter), start, position)
+            start = position
+
+
+def _is_header(names: list[str], text: str, header: _Row, delimiter: str) -> bool:
+    line = text[header.start : header.end].rstrip()
+    if delimiter == "|" and line.lstrip().startswith("|"):
+        # With no rule below it, this is a row of a table that has its labels on the left.
+        below = text[header.end : header.end + _LONGEST_NAME].partition("\n")[0].rstrip()
+        return ("-" in below and _RULE.match(below) is not None) or text.endswith("-+\n", 0, header.start)
+    if any(len(name) > _LONGEST_NAME or name.count("(") != name.count(")") for name in names):
+        return False
+    if _CODE.search(",".join(names)):
+        return False
+    if line.startswith("  ") and line.endswith(","):
+        return False  # items of a list in code
+    if len(names) == 1:
+        return not _SENTENCE.search(line)
+    if f"{delimiter} " in line and delimiter in ",;":
+        # Prose and code put a space after a comma, as few tables do.
+        return not line.startswith("  ") and not line.endswith(",") and not any(map(_SENTENCE.search, names))
+    return True
+
+
+def _read_rows(
+    text: str, rows: Iterator[_Row], columns: dict[int, Label], width: int, done: int, label_of: LabelOf
+) -> tuple[list[Evidence], int]:
     found: list[Evidence] = []
-    misfits, done = 0, end
-    while columns and misfits < 2 and end < len(text):
-        start = _past_number(text, end + 1) if numbered else end + 1
-        end = text.find("\n", start, start + _LONGEST_ROW)
-        end = end if end >= 0 else min(len(text), start + _LONGEST_ROW)
-        row = text[start:end].rstrip("\r")
-        cells = _cells(row, delimiter)
-        if len(cells) != len(names):
-            misfits += 1 if row else 2
-        elif not _RULE.match(row):
-            misfits, done = 0, end
-            for i, label in columns:
-                found += values_under(label, text, start + cells[i][0], start + cells[i][1])
+    patience, after_a_gap = _PATIENCE_AT_FIRST, False
+    for row in rows:
+        if _is_blank(text, row):
+            after_a_gap = bool(found)
+            continue
+        if after_a_gap and _opens_another_table(text, row, width, label_of):
+            break
+        after_a_gap = False
+        fits = len(row.cells) >= width and not any(row.cells[width:])
+        values = _values(text, row, columns, fits)
+        if values or fits:
+            found += values
+            patience, done = _PATIENCE, row.end
+        elif (patience := patience - 1) == 0:
+            break
     return found, done
 
 
-def _past_number(text: str, start: int) -> int:
-    return number.end() if (number := _LINE_NUMBER.match(text, start)) else start
+def _opens_another_table(text: str, row: _Row, width: int, label_of: LabelOf) -> bool:
+    """Whether it is a header: words alone, with a label among them, or at least as many as no row here has."""
+    if len(row.cells) < 2 or _DIGITS.search(text, row.start, row.end):
+        return False
+    if any(label_of(cell) for cell in row.cells):
+        return True
+    below = text[row.end : text.find("\n", row.end) + 1 or len(text)]
+    separators = sum(map(below.count, _DELIMITERS))
+    return len(row.cells) != width and separators == len(row.cells) - 1 and all(row.cells)
 
 
-def read_insert(text: str, start: int, label_of: LabelOf) -> Iterator[Evidence]:
-    statement = _INSERT.match(text, start)
-    if not statement:
-        return
-    labels = [label_of(name.strip().strip('"`[]')) for name in statement[1].split(",")]
-    position = statement.end()
-    while any(labels) and (row := _SQL_ROW.match(text, position)):
-        position = row.end()
-        for label in labels:
-            cell = _SQL_CELL.match(text, position)
-            if not cell:
-                return
-            position = cell.end()
-            if label and cell.lastindex:
-                yield from values_under(label, text, *cell.span(cell.lastindex))
+def _values(text: str, row: _Row, columns: dict[int, Label], fits: bool) -> list[Evidence]:
+    found: list[Evidence] = []
+    position = row.start
+    for index, cell in enumerate(row.cells):
+        # `csv` gives no offsets, so each cell is looked for after the one before.
+        spelled = cell.strip()
+        start = text.find(spelled, position, row.end)
+        if start < 0:
+            spelled = spelled.replace('"', '""')
+            start = text.find(spelled, position, row.end)
+        if start < 0 or not spelled:
+            continue
+        position = start + len(spelled)
+        if label := columns.get(index):
+            # Out of line, a plain word is more likely prose below the table than a password.
+            found += values_under(label if fits else label.vague_if_secret(), text, start, position)
+    return found
 
 
-def _cells(row: str, delimiter: str) -> list[tuple[int, int]]:
-    cells = []
-    for cell in _CELLS[delimiter].finditer(row):
-        start, content = cell.start(cell.lastindex or 0), cell[cell.lastindex or 0]
-        cells.append((start, start + len(content.rstrip())))
-    return cells
+def _read_list(text: str, rows: Iterator[_Row], label: Label, done: int) -> tuple[list[Evidence], int]:
+    """A table of one column, or a heading with a value on each line below it."""
+    found: list[Evidence] = []
+    patience = 1
+    for row in rows:
+        cell = "".join(row.cells).strip()
+        if _MISSING.fullmatch(cell):
+            continue
+        values = _values(text, row, {0: label}, fits=False)
+        if values and sum(value.end - value.start for value in values) * 2 > len(cell) and ":" not in cell:
+            found += values
+            patience, done = _PATIENCE_AT_FIRST, row.end
+        elif (patience := patience - 1) == 0 or ":" in cell:
+            break
+    return found, done

@@ -109,7 +109,7 @@ def test_a_json_key_is_a_label(finds, key, marked, type_):
     "marked",
     [
         'name,dob,total,phone\r\n"Lind, Bo",⟦1985-03-14⟧,1234567,⟦5550173⟧\r\nAna,"⟦3 May 1980⟧",7654321,',
-        "Fix this: id;Kontonummer\n1234567;⟦7654321⟧\n\n1234567;7654321",
+        "Fix this: id;Kontonummer\n1234567;⟦7654321⟧\n\n1234567;⟦7654322⟧",
         "a\tSSN\tcount\nx\t⟦219099999⟧\t219099998",
         "| Joined | **Date of birth** |\n|---|---|\n| 2020-01-02 | ⟦1985-03-14⟧ |\n",
         "| Field | Value |\n|---|---|\n| DOB | ⟦1985-03-14⟧ |\n| Joined | 2020-01-02 |",

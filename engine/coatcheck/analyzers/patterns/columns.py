@@ -1,0 +1,103 @@
+"""Values that their column's name gives away, in SQL `INSERT`, HTML tables, and tables aligned with spaces."""
+
+import re
+from collections.abc import Iterator
+
+from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
+from coatcheck.spans import Evidence
+
+_INSERT = re.compile(r"insert into [^\s(]{1,100}\s{0,9}\(([^()]{1,4000})\)\s{0,40}values", re.IGNORECASE)
+_SQL_ROW = re.compile(r"\s{0,80},?\s{0,80}\(")
+_SQL_CELL = re.compile(
+    r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|\w{1,40}(?:\([^()]{0,200}\))?)"""
+    r"\s{0,80}[,)]"
+)
+
+# Each of these tags ends the cell before it, so `</td>` may be left out, as HTML allows.
+_TABLE_TAG = re.compile(r"<(/?(?:table|tr|td|th))(?:\s([^<>]{0,1000}))?>", re.IGNORECASE)
+_COLUMN_SPAN = re.compile(r"""colspan=["']?([0-9]{1,2})""", re.IGNORECASE)
+_CELL_TEXT = re.compile(r"(?:^|>)\s*+([^<>]*[^<>\s])")
+_DIGITS = re.compile("[0-9]{2}")
+
+_MOST_ALIGNED = 20
+_ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
+_ALIGNED_HEADER = re.compile(r"[^=:{}]*")
+_ALIGNED_ROW = re.compile(r"\n(?=.*\S  +\S).*")
+
+
+def read_insert(text: str, start: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
+    """Also gives the position up to which it has read."""
+    statement = _INSERT.match(text, start)
+    if not statement:
+        return [], start
+    labels = [label_of(name) for name in statement[1].split(",")]
+    found: list[Evidence] = []
+    position = statement.end()
+    while any(labels) and (row := _SQL_ROW.match(text, position)):
+        position = row.end()
+        for label in labels:
+            cell = _SQL_CELL.match(text, position)
+            if not cell:
+                return found, position
+            position = cell.end()
+            if label and cell.lastindex:
+                found += values_under(label, text, *cell.span(cell.lastindex))
+    return found, position
+
+
+def read_html_table(text: str, start: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
+    """Reads from a `<tr>` to the next table's edge. Labels on the left of their values are read as prose."""
+    found: list[Evidence] = []
+    labels: dict[int, Label | None] = {}
+    position = start
+    for row, position in _html_rows(text, start):  # noqa: B007 - the last position is the result
+        names = {column: " ".join(text[a:b] for a, b in pieces) for column, (_, pieces) in row.items()}
+        tags = {tag for tag, _ in row.values()}
+        may_head = tags == {"th"} or (
+            tags == {"td"} and not labels and not _DIGITS.search("".join(names.values()))
+        )
+        if may_head and len(row) > 1 - (tags == {"th"}):
+            labels = {column: label_of(name) for column, name in names.items()}
+            continue
+        for column, (_, pieces) in row.items():
+            if label := labels.get(column):
+                for piece in pieces:
+                    found += values_under(label, text, *piece)
+    return found, position
+
+
+def _html_rows(text: str, start: int) -> Iterator[tuple[dict[int, tuple[str, list[tuple[int, int]]]], int]]:
+    """Each row, with where it ends. A row has, for each column, the cell's tag and its pieces of text."""
+    row: dict[int, tuple[str, list[tuple[int, int]]]] = {}
+    column, cell = 0, None
+    for tag in _TABLE_TAG.finditer(text, start):
+        if cell:
+            pieces = [piece.span(1) for piece in _CELL_TEXT.finditer(text, cell.end() - 1, tag.start())]
+            row[column] = cell[1].lower(), pieces
+            span = _COLUMN_SPAN.search(cell[2] or "")
+            column += int(span[1]) if span else 1
+        name = tag[1].lower()
+        cell = tag if name in ("td", "th") else None
+        if name.endswith(("tr", "table")):
+            yield row, tag.end()
+            row, column = {}, 0
+        if name.endswith("table"):
+            return
+    yield row, len(text)
+
+
+def read_aligned(text: str, start: int, end: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
+    """Takes `text[start:end]` for a header, as pandas and `column -t` print one. A value stands below its name."""
+    if not _ALIGNED_HEADER.fullmatch(text, start, end):
+        return [], end
+    names = _ALIGNED_CELL.finditer(text[start:end])
+    # Code is aligned too, so a plain word below `password` is not enough.
+    columns = [(*name.span(), label.vague_if_secret()) for name in names if (label := label_of(name[0]))]
+    found: list[Evidence] = []
+    while columns and (row := _ALIGNED_ROW.match(text, end)):
+        start, end = row.start() + 1, row.end()
+        for cell in _ALIGNED_CELL.finditer(text, start, end):
+            for left, right, label in columns[:_MOST_ALIGNED]:
+                if cell.start() - start < right and left < cell.end() - start:
+                    found += values_under(label, text, *cell.span())
+    return found, end

@@ -1,0 +1,65 @@
+"""Keys that nothing but their randomness gives away."""
+
+import re
+from collections.abc import Iterator
+
+from coatcheck.analyzers.patterns.passwords import is_placeholder, looks_random
+from coatcheck.analyzers.patterns.scores import NEARBY
+from coatcheck.spans import Evidence
+from coatcheck.text.base64_runs import decode, long_runs
+
+# Ids of objects mostly stay below this length, and keys mostly reach it.
+_SHORTEST = 32
+_KEY = re.compile(
+    r"(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){0,3})"
+    rf"(?P<body>[A-Za-z0-9]{{{_SHORTEST},128}}|(?<=[_-])[A-Za-z0-9]{{24,}}|(?<=_)(?!(?:[^_]*_){{4}})[\w-]{{40,128}})"
+)
+_SAYS_KEY = re.compile(r"(?:^|[_-])(?:live|secret|key|token|tok|api|pat|sk)[_-]", re.IGNORECASE)
+_SAYS_ID = re.compile(
+    r"(?:sha\d*|md5|blake\w*|id|msg|req|resp|call|toolu|chatcmpl|cmpl|run|step|thread|asst|file|batch|evt|txn"
+    r"|trace|span|job|task|user|org|sub|cus|cs|pk|pub|public|nonce|rs|fc|ses|prt)[_-]",
+    re.IGNORECASE,
+)
+_NAMED_AS_NO_SECRET = re.compile(
+    r"""(?: id | hash | digest | sum | sha\d* | md5 | integrity | etag | nonce | cursor | commit | rev(?:ision)?
+      | version | fingerprint | signature | address | public\w* | (?:page|next|sync|continuation)\w*
+      | (?:cache|idempotency|publishable|site)[ _-]?key ) s? \W{0,6} (?:is\ )? \Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OPENS_A_VALUE = re.compile(r"""(?<![^\s"'`=>(\[,])""")
+_ENDS_A_VALUE = re.compile(r"""[\s"'`<)\],;&?!]|\.(?!\w)|\Z""")
+_CONTENT_ADDRESS = re.compile(r"Qm\w{44}$|[13]\w{25,34}$")  # IPFS, and Bitcoin with a wrong checksum
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
+
+
+def find_random_keys(text: str, key: str = "") -> Iterator[Evidence]:
+    for start, end in long_runs(text, _SHORTEST):
+        match = _KEY.fullmatch(text, start, end)
+        if not match or not _OPENS_A_VALUE.match(text, start) or not _ENDS_A_VALUE.match(text, end):
+            continue
+        named = _NAMED_AS_NO_SECRET.search(text[max(0, start - 40) : start] if start else key)
+        if not named and _is_a_key(match["prefix"], match["body"]) and not _in_a_blob(text, start, end):
+            yield Evidence(start, end, "SECRET", NEARBY)
+
+
+def _is_a_key(prefix: str, body: str) -> bool:
+    if _SAYS_ID.match(prefix) or not looks_random(body) or is_placeholder(body):
+        return False
+    if _SAYS_KEY.search(prefix):
+        return True
+    # Hashes are written in one letter case. What base64 holds is judged by itself.
+    if len(body) < _SHORTEST or not _MIXED.match(body):
+        return False
+    return bool(prefix) or not (decode(body) or _CONTENT_ADDRESS.match(body))
+
+
+def _in_a_blob(text: str, start: int, end: int) -> bool:
+    """Whether it is one line of a certificate or an attachment, by the line above or below."""
+    above = text[max(0, start - 2 * _SHORTEST) : start].split()[-1:]
+    below = text[end : end + 2 * _SHORTEST].split()[:1]
+    return text[end : end + 1] in ("\r", "\n", "") and any(
+        _BLOB_LINE.fullmatch(line) for line in above + below
+    )
+
+
+_BLOB_LINE = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}|[A-Za-z0-9+/]+={1,2}|\w*-----\w*")
