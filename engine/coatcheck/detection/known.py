@@ -17,9 +17,9 @@ _UNSPACED = re.compile(
 
 
 def fold(text: str) -> str:
-    """Without case, and with the separators of file names and URLs as spaces. The length stays the same."""
+    """Without case, and with line breaks and the separators of file names as spaces. The length stays the same."""
     text = text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
-    return text.replace("_", " ").replace("-", " ").replace("+", " ").replace(".", " ")
+    return text.replace("_", " ").replace("-", " ").replace("+", " ").replace(".", " ").replace("\n", " ")
 
 
 class KnownValues:

@@ -165,7 +165,8 @@ def test_base64_is_replaced_whole_if_it_holds_a_value(marked, type_):
         "\x1b[1m⟦Ilse⟧\x1b[0m ⟦Varga⟧ left",
         "> ask ⟦Ilse⟧\n> ⟦Varga⟧",
         json.dumps({"out": "1\tno. \x1b[31m⟦8823⟧\x1b[m⟦1907⟧"}, ensure_ascii=False),
-        "it was no. ⟦8823⟧\n⟦1907⟧.",
+        "it was no. ⟦8823⟧\n  ⟦1907⟧.",
+        "to ⟦ilse\nvarga⟧",
         f"⟦{b64('a letter to Ilse Varga')}⟧",
     ],
 )

@@ -12,6 +12,7 @@ _IN_CODE = re.compile(r"(?:(?:^|\n)[ \t]+|[.(*]|, |(?:let|var|const|val) )[a-z_]
 _A_VARIABLE = re.compile(r"[a-z]+[_A-Z][A-Za-z_]+\b")
 _IN_A_NAME = re.compile(r"_|(?<=[A-Za-z_])")
 _FIRST_ARGUMENT = re.compile(r"""\(\s?["'][\w.-]{0,60}\Z""")
+_DEFINITION = re.compile(r"\b(?:ENV|define|[sS]et[eE]nv|setx?(?: -\w+)?) +\w+\Z")
 _A_TYPE = re.compile(r"\b(?:struct|union|enum|class|typedef|type|interface) \Z")
 _JUST_THE_NEXT_WORD = re.compile(r"\d{1,5}|\w+=.*|\d+[-+]\w*|[*&]{1,2}[A-Za-z_]\w*")
 _BLOCK_SCALAR = re.compile(r"[|>][-+]?\d? *\r?\n([ \t]+)\Z")
@@ -99,6 +100,8 @@ def _stands_apart(text: str, start: int, join: Join) -> bool:
     """Whether a label with no `=` or `is` is still about what follows, being no part of a name."""
     if text[start] > "\u024f":
         return True
-    if not join.text.endswith((" ", "\t")) or _IN_A_NAME.match(text, start):
+    if not join.text.endswith((" ", "\t")):
         return False
+    if _IN_A_NAME.match(text, start):
+        return _DEFINITION.search(text, max(0, start - 60), start) is not None
     return not _A_TYPE.search(text, max(0, start - 10), start)

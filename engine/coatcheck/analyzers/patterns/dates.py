@@ -43,7 +43,7 @@ BIRTH_DATE = re.compile(
     rf"(?:{_SPOKEN_DATE}|{_ORDINAL} {_MONTH} 2[45]\d\d|{_DATE}|{_MONTH} {_YEAR}"  # Thailand counts from 543 BC
     rf"|{_YEAR}, ?{_MONTH_NUMBER}, ?{_DAY}|{_YEAR}\. {_MONTH} {_DAY}|{_DAY} tháng {_MONTH_NUMBER} năm {_YEAR}"
     rf"|{_DAY}[./-]{_DAY}[./-](?:1[34]|2[45])\d\d|1[34]\d\d/{_MONTH_NUMBER}/{_DAY}|{_DAY} {_DAY} (?:{_YEAR}|\d\d)"
-    rf"|{_YEAR} ?[01]\d ?[0-3]\d|[0-3]\d ?[0-3]\d ?{_YEAR}|\d\d[01]\d[0-3]\d"
+    rf"|{_YEAR} ?[01]\d ?[0-3]\d|[0-3]\d ?[0-3]\d ?{_YEAR}|\d\d[01]\d[0-3]\d|[0-3]\d[0-3]\d\d\d"
     rf"|(?:昭和|平成|令和)\d\d?年{_MONTH_NUMBER}月{_DAY}日)(?!\d)",
     re.IGNORECASE,
 )

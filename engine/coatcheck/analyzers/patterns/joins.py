@@ -26,7 +26,7 @@ _PLAIN = re.compile(
           | \s{{1,20}}value[=:] )
       | (?: ,?\ (?:which|that) )? \ ?
         (?P<said> {any_of(words("copulas"))} | (?<=')s ) {WORD_END} (?:\ now)? (?:\ ?[:：] | ,?\ {FILLERS})?
-      | (?P<listed> (?<=["']), | \ {{0,40}}\| | \((?=["']) | \ [-–—](?=\ )
+      | (?P<listed> (?<=["']), | \ {{1,40}}\| | \((?=["']) | \ [-–—](?=\ )
           | ,?\ (?:of|like|such\ as)(?=\ ) | ,(?=\ \d) )
     )? {_SPACE}""",
     re.VERBOSE | re.IGNORECASE,

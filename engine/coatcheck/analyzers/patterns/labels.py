@@ -70,10 +70,21 @@ _NOT_SECRET = """page next prev continuation cursor sync pagination public publi
     update starting resume"""
 _BEFORE_NO_SECRET = tuple(_NOT_SECRET.split())
 # In Kubernetes and Helm, what follows is the name of a Secret.
-_BEFORE_A_SECRETS_NAME = ("existing", "tls", "pull", "cert", "get", "describe", "delete", "edit", "patch")
+_BEFORE_A_SECRETS_NAME = (
+    "existing",
+    "tls",
+    "pull",
+    "cert",
+    "password",
+    "get",
+    "describe",
+    "delete",
+    "edit",
+    "patch",
+)
 _NOT_A_BIRTH = re.compile("(?<=[发产發產])生")  # "happened", "arose"
 SCHEME = re.compile(r"""["']?(?:Basic|Bearer|Token|Bot|ApiKey) """, re.IGNORECASE)
-_ANOTHER = re.compile(r"""["']?(?:[,;] ?| ?/ ?| or | and |\r?\n)["']?""")
+_ANOTHER = re.compile(r"""["']?(?:[,;] ?| ?/ ?| or | and |\r?\n(?: *- )?)["']?""")
 # What keeps a spreadsheet from taking a cell for a number, and what it does to one that it took for a number.
 _AS_TEXT = re.compile(r"""'|="+|#""")
 _AS_A_FRACTION = re.compile(r"\+?\d+(?=[.,]0{1,2}$)")

@@ -47,7 +47,8 @@ _VERSION_BEFORE = re.compile(
 # Few hosts have an address this low, and most versions do. So here, weaker signs are enough.
 _LOW = re.compile(r"(?!10\.)[12]?\d\.[1-3]?\d\.")
 _NEAR_A_VERSION = re.compile(
-    r"""\b(?: version|upgrad|downgrad|bump|releas|changelog|patch|hotfix|install|fixed\ in|driver )
+    r"""\b(?: version|upgrad|downgrad|bump|releas|changelog|patch|hotfix|install|fixed\ in|driver
+         | requirement|dependenc|compare/|tags?/|image: )
     | ^ \#{1,4}\ \[? \Z                # a heading of a changelog
     | (?:[A-Za-z][-_]|\^|~>?\ ?) \Z    # in a file's name, or in a range
     """,
@@ -55,7 +56,7 @@ _NEAR_A_VERSION = re.compile(
 )
 _AFTER_A_VERSION = re.compile(
     r"(?:\] [-–] | \()\d{4}-\d\d-\d\d(?![ T]\d)"
-    r"|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
+    r"|\]: http| [-–] [^\n]{0,40}(?:release|fix)|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
     re.IGNORECASE,
 )
 _NEAR_A_HOST = re.compile(r"\b(?:ips?|addr\w*|host|server|peer|dns|gateway|ssh|ping)\b", re.IGNORECASE)

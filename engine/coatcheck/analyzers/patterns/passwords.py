@@ -74,6 +74,7 @@ def _string(quote: str) -> str:
     last_quote = rf"{quote}(?:[\s,;)}}\]]|$)"
     return rf"""{quote} ( (?: [^{quote}\n]
         | (?<={inside}) {quote} (?= \w | {last_quote} | {inside}{{0,60}}? [^\s{quote}=:,(+\[] {last_quote} )
+        | (?<={inside}) {quote}{quote} (?= \w )
         | (?<=[ ]) {quote} (?= \w{{1,30}} {quote} [ \w] )
         | (?<=\S) \n (?= {inside}{{1,60}} {last_quote} )
     ){{0,120}}+ ) {quote}

@@ -64,9 +64,10 @@ def _last_words(text: str, lines: Iterator[Range]) -> list[Range]:
 
 def _lines_below(text: str, position: int) -> Iterator[Range]:
     start = text.find("\n", position, position + _LONGEST_LINE) + 1
-    while start and (end := text.find("\n", start, start + _LONGEST_LINE)) >= 0:
-        yield start, end
-        start = end + 1
+    while 0 < start < len(text):
+        line = text[start : start + _LONGEST_LINE].partition("\n")[0]
+        yield start, start + len(line)
+        start += len(line) + 1
 
 
 def _lines_above(text: str, position: int) -> Iterator[Range]:

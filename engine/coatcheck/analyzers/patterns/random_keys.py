@@ -9,7 +9,7 @@ from coatcheck.spans import Evidence
 from coatcheck.text.base64_runs import decode, long_runs
 
 # Ids of objects mostly stay below this length, and keys mostly reach it.
-_SHORTEST = 32
+_SHORTEST, _SHORTEST_BARE = 28, 32
 _KEY = re.compile(
     r"(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){0,3})"
     rf"(?P<body>[A-Za-z0-9]{{{_SHORTEST},128}}|(?<=[_-])[A-Za-z0-9]{{24,}}|(?<=_)(?!(?:[^_]*_){{4}})[\w-]{{40,128}})"
@@ -26,9 +26,11 @@ _NAMED_AS_NO_SECRET = re.compile(
       | (?:cache|idempotency|publishable|site)[ _-]?key ) s? \W{0,6} (?:is\ )? \Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_OPENS_A_VALUE = re.compile(r"""(?<![^\s"'`=>(\[,])""")
+_OPENS_A_VALUE = re.compile(r"""(?<![^\s"'`=>(\[,])|(?<=\s[a-z]{2}\.)|(?<=\s[a-z]{3}\.)""")
 _ENDS_A_VALUE = re.compile(r"""[\s"'`<)\],;&?!]|\.(?!\w)|\Z""")
 _CONTENT_ADDRESS = re.compile(r"Qm\w{44}$|[13]\w{25,34}$")  # IPFS, and Bitcoin with a wrong checksum
+_BLOB_LINE = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}|[A-Za-z0-9+/]+={1,2}|\w*-----\w*")
+_HEX = re.compile(r"[0-9A-Fa-f_-]+")
 _MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
 
 
@@ -47,10 +49,12 @@ def _is_a_key(prefix: str, body: str) -> bool:
         return False
     if _SAYS_KEY.search(prefix):
         return True
-    # Hashes are written in one letter case. What base64 holds is judged by itself.
-    if len(body) < _SHORTEST or not _MIXED.match(body):
-        return False
-    return bool(prefix) or not (decode(body) or _CONTENT_ADDRESS.match(body))
+    # Hashes are written in one letter case, and mostly in hex. What base64 holds is judged by itself.
+    if not _MIXED.match(body):
+        return bool(prefix) and len(body) >= _SHORTEST_BARE and not _HEX.fullmatch(body)
+    if prefix:
+        return len(body) >= _SHORTEST
+    return len(body) >= _SHORTEST_BARE and not decode(body) and not _CONTENT_ADDRESS.match(body)
 
 
 def _in_a_blob(text: str, start: int, end: int) -> bool:
@@ -60,6 +64,3 @@ def _in_a_blob(text: str, start: int, end: int) -> bool:
     return text[end : end + 1] in ("\r", "\n", "") and any(
         _BLOB_LINE.fullmatch(line) for line in above + below
     )
-
-
-_BLOB_LINE = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}|[A-Za-z0-9+/]+={1,2}|\w*-----\w*")

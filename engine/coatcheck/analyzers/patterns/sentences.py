@@ -14,6 +14,8 @@ from coatcheck.spans import Evidence
 
 # How far from its label a value can be. Most labels in prose and code have no digit within it.
 _REACH_BACK, _REACH = 26, 200
+# An answer may wait for "one second" and "sure".
+_MOST_TURNS, _LONGEST_ASIDE = 3, 16
 _DIGIT = re.compile("[0-9]")
 
 # What may open a value: a bullet, a nested field, a bracket, a quote, emphasis.
@@ -108,10 +110,15 @@ def _opening(label: Label, text: str, start: int, join: Join) -> re.Match[str] |
 
 
 def _answered(label: Label, text: str, position: int) -> list[Evidence]:
-    answer = answer_after(text, position)
-    if not answer or _ABOUT_SOMETHING_ELSE.search(answer.text.partition("\n")[0]):
-        return []
-    return read_values(label, text, answer.end, True, several=False) or _later(label, text, answer.end)
+    for turn in range(_MOST_TURNS):
+        answer = answer_after(text, position)
+        skipped = answer.text.partition("\n")[0] if answer else ""
+        if not answer or _ABOUT_SOMETHING_ELSE.search(skipped) or (turn and len(skipped) > _LONGEST_ASIDE):
+            break
+        position = answer.end
+        if found := read_values(label, text, position, True, several=False) or _later(label, text, position):
+            return found
+    return []
 
 
 def _later(label: Label, text: str, position: int) -> list[Evidence]:

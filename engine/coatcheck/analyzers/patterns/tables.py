@@ -14,9 +14,11 @@ _LONGEST_HEADER = 40_000
 _LONGEST_NAME = 120
 _MOST_LINES_IN_A_ROW = 200
 _MOST_LINES_IN_A_HEADER = 20
-# A table ends after this many rows on end that do not fit it: few before the first that does, more after.
+# A table ends after this many lines of prose or code: few before its first row, more after.
 _PATIENCE_AT_FIRST, _PATIENCE = 3, 12
 _DELIMITERS = "|\t;,"
+_ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
+_NO_SHORT_ROW = re.compile(r"[={}()`<]|, |(?: [^\s,;|]++){5}")
 _QUOTED = re.compile(r'"[^"]*"')
 _CLOSES_A_CELL = re.compile(r'[^"]*+(?<![,;\t| ])"[,;\t|\r\n]')
 _BARE_NAME = re.compile(r'"?\w{5,}(?: \w+)?"?\s*')
@@ -87,7 +89,7 @@ def _is_a_title(
     line = text[below.start : below.end]
     if line.count('"') % 2 and not _DIGITS.search(line):
         return True  # It has other delimiters, and goes on below.
-    if _DIGITS.search(line) or not _columns(re.split(f"[{_DELIMITERS}]", line), label_of):
+    if _DIGITS.search(line) or not _columns(_ANY_DELIMITER.split(line), label_of):
         return False
     cells = [below.cells[index] for index in columns if index < len(below.cells)]
     if sum(map(bool, names)) == 1 or len(below.cells) != len(names):
@@ -164,28 +166,36 @@ def _read_rows(
         if _is_blank(text, row):
             after_a_gap = bool(found)
             continue
-        if after_a_gap and _opens_another_table(text, row, width, label_of):
-            break
-        after_a_gap = False
         fits = len(row.cells) >= width and not any(row.cells[width:])
+        if (after_a_gap or not fits) and _is_another_header(text, row, width, after_a_gap, label_of):
+            break
+        after_a_gap, done = False, row.end
         values = _values(text, row, columns, fits)
+        if not values and not fits and (extra := len(row.cells) - width) > 0:
+            # An unquoted delimiter in a cell has moved the later ones to the right.
+            values = _values(text, row, {index + extra: label for index, label in columns.items()}, fits)
+        found += values
         if values or fits:
-            found += values
-            patience, done = _PATIENCE, row.end
-        elif (patience := patience - 1) == 0:
+            patience = _PATIENCE
+        elif len(row.cells) > width or _NO_SHORT_ROW.search(text, row.start, row.end):
+            patience -= 1
+        if not patience:
             break
     return found, done
 
 
-def _opens_another_table(text: str, row: _Row, width: int, label_of: LabelOf) -> bool:
-    """Whether it is a header: words alone, with a label among them, or at least as many as no row here has."""
-    if len(row.cells) < 2 or _DIGITS.search(text, row.start, row.end):
+def _is_another_header(text: str, row: _Row, width: int, after_a_gap: bool, label_of: LabelOf) -> bool:
+    """Whether it is words alone: with a label among them, or after a gap and above a table of another shape."""
+    line = text[row.start : row.end]
+    if _DIGITS.search(line):
         return False
-    if any(label_of(cell) for cell in row.cells):
-        return True
+    if _columns(_ANY_DELIMITER.split(line), label_of):
+        # A short row may hold a word such as "mobile" too.
+        return after_a_gap or len(row.cells) == 1 or len(row.cells) > width
     below = text[row.end : text.find("\n", row.end) + 1 or len(text)]
-    separators = sum(map(below.count, _DELIMITERS))
-    return len(row.cells) != width and separators == len(row.cells) - 1 and all(row.cells)
+    if not after_a_gap or len(row.cells) < 2:
+        return False
+    return "---" in below or width != len(row.cells) == len(_ANY_DELIMITER.split(below))
 
 
 def _values(text: str, row: _Row, columns: dict[int, Label], fits: bool) -> list[Evidence]:

@@ -45,9 +45,10 @@ _NOT_AN_IDENTIFIER = re.compile(
     r"|\d+\.\d\d?$|[0 -]+$|0x|v?\d{1,3}\.\d\d?\.\d|\w{8}(?:-\w{4}){3}-"  # amounts, constants, versions, UUIDs
     r"|\d+-?[a-z]{3,}$|.*(?:\.[a-z]{2,4}$|[a-z]{4}-|[a-z]{3}[./]|[A-Z][a-z]{3})"  # names made of words
 )
-_QUANTITY = re.compile(
-    r"[\d .]*000$|\d{1,3}0-\d{1,3}0$|\d{1,3}(?:\.\d{3})+$|\d+\.\d+$|1[5-9]\d{8}(?:\d{3})?$"
-)
+_QUANTITY = re.compile(r"[\d .]*000$|\d00-\d00$|\d{1,3}(?:\.\d{3})+$|\d+\.\d+$|1[5-9]\d{8}(?:\d{3})?$")
+# What spreadsheets make of numbers and dates. These count only as a whole cell.
+_AS_AN_AMOUNT = re.compile(r"^(?:\d{1,3}(?:[,'’]\d{3}){2,}|\d[.,]\d{4,}E\+\d\d)\Z")
+_YEAR_OR_SERIAL = re.compile(r"^(?:(?:19|20)\d\d|[1-4]\d{4})\Z")
 _DIGIT = re.compile("[0-9]")
 # In prose, a birthday without a year is there to be planned for, and one before 1910 is history.
 _OF_THE_LIVING = re.compile(
@@ -56,12 +57,14 @@ _OF_THE_LIVING = re.compile(
 
 
 def _read_identifier(text: str, start: int, sure: bool) -> int:
+    if _AS_AN_AMOUNT.match(text, start):
+        return len(text)
     match = _IDENTIFIER.match(text, start)
     if not match:
         return 0
     value = match[0]
     digits = len(_DIGIT.findall(value))
-    lettered = digits >= 3 and len(value) >= 7 and value.isupper() and "_" not in value
+    lettered = digits >= (2 if sure else 3) and len(value) >= 7 and value.isupper() and "_" not in value
     if (digits < (5 if sure else 6) and not lettered) or _NOT_AN_IDENTIFIER.match(value):
         return 0
     return 0 if has_a_unit(text, match.end()) or (not sure and _QUANTITY.match(value)) else match.end()
@@ -73,7 +76,7 @@ def _read_phone(text: str, start: int, sure: bool) -> int:
 
 
 def _read_birth_date(text: str, start: int, sure: bool) -> int:
-    match = BIRTH_DATE.match(text, start)
+    match = BIRTH_DATE.match(text, start) or _YEAR_OR_SERIAL.match(text, start)
     if not match:
         return 0
     return match.end() if sure or _OF_THE_LIVING.match(match[0]) else 0
@@ -134,10 +137,11 @@ _read_plate = _reader(
       (?: (?:[ ·.-]|[가-힣]\ ?) [{_CAPITAL}\d]{{1,6}} (?![^\W\d\u3000-\uffff]) ){{0,4}} (?<![ -][IA])
     | (?:[a-z]{{2}}\d\d\ ?[a-z]{{3}}|[a-z]{{1,3}}-?\d{{3,5}}(?:-?[a-z]{{1,3}})?) )"""
 )
-# Britain, France and Italy, Germany, Spain, and the Netherlands.
+# Britain, France and Italy, Germany, Spain, the Netherlands, and India.
 _read_plate_format = _reader(
     r"[A-Z]{2}\d\d ?[A-Z]{3}|[A-Z]{2}[ -]?\d{3}[ -]?[A-Z]{2}|[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]\d{1,4}"
     r"|\d{4}[ -]?[B-DF-HJ-NP-TV-Z]{3}(?<!RPM|MPH|BMW|GMC|VAT)|\d\d?-[A-Z]{3}-\d\d?"
+    r"|[A-Z]{2} ?\d\d ?[A-Z]{1,2} ?\d{4}"
 )
 # An IMEI or a SIM's number; a VIN, whole or in groups; an older chassis number.
 _read_device = _reader(
@@ -157,7 +161,6 @@ KINDS = [
     Kind("PII", "plate", _read_plate),
     Kind("PII", "plate_format", _read_plate_format),
     Kind("PII", "device", _read_device),
-    Kind("CREDIT_CARD", "security_code", _reader(r"\d{3,4}"), is_code=True),
     Kind(
         "IBAN_CODE",
         "iban",
@@ -168,6 +171,7 @@ KINDS = [
     ),
     Kind("CRYPTO", "wallet", _reader(r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{25,110}")),
     Kind("SECRET", "pin", _reader(r"\d{4,8}|\d{3}[ -]\d{3}|\d(?:[ -]\d){3,7}"), is_code=True),
+    Kind("CREDIT_CARD", "security_code", _reader(r"\d{3,4}"), is_code=True),
     Kind("SECRET", "password"),
     Kind("SECRET", "key", need=Need.ODD),
     Kind("SECRET", "token", need=Need.RANDOM),
