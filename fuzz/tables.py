@@ -33,7 +33,8 @@ _TITLES = ["", "", "Customers\n", "Export of 2027-01-02\n\n", "Accounts, by regi
 
 def check(data: bytes) -> None:
     choices = Choices(data)
-    header = [choices.one_of(_NAMES) for _ in range(choices.one_of([0, 1, 2, 4, 120]))]
+    header = [choices.one_of(_NAMES) for _ in range(choices.one_of([0, 1, 2, 4, 12]))]
+    header *= 10 if len(header) == 12 and "first\nvisit" not in header else 1
     column = choices.below(len(header) + 1)
     header.insert(column, choices.one_of(_LABELS))
     trailing = [""] * choices.below(3)

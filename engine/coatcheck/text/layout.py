@@ -32,6 +32,7 @@ _PREFIX = re.compile(
 _FILE_NAME = re.compile(
     r"[/\\]|\.(?:pem|key|txt|csv|tsv|log|env|json|ya?ml|toml|ini|conf|xml|md|sql|py|[jt]s)$"
 )
+_AS_CAT_NUMBERS = re.compile(r"\n [ 0-9]{4,7}\t")
 # A few lines that open with numbers this high are as likely a list of ids.
 _HIGH_LINE, _FEW_LINES = 1000, 4
 
@@ -133,7 +134,7 @@ def _is_numbered(run: _Run) -> bool:
     line, separator = int(first["line"]), first[0].rstrip(" ")[-1]
     if all(match["doubtful"] for match in run):
         return False
-    if separator == "→" or (separator == "\t" and first[0].startswith("\n ")):
+    if separator == "→" or _AS_CAT_NUMBERS.match(first[0]):
         return True
     if separator in "\t|│" and _has_a_header(first, separator):
         return False

@@ -4,6 +4,7 @@ import base64
 import html
 import json
 import random
+import re
 
 import pytest
 
@@ -16,6 +17,7 @@ from coatcheck.engine import rule_providers
 from coatcheck.limits import Limits
 from fuzz import layout, tables
 from tests.support.marked import AWS_KEY, GITHUB_KEY, PEM_BEGIN, PEM_BODY, PEM_END, RANDOM, check, unmarked
+from tests.support.replies import user
 
 KEY = [PEM_BEGIN, *(f"⟦{line}⟧" for line in PEM_BODY), PEM_END]
 
@@ -184,6 +186,16 @@ def test_a_piece_of_a_value_is_not_replaced_elsewhere():
 
 def test_a_long_text_gives_what_its_lines_give():
     check(layout.prefixed("\n".join([*KEY, html.escape(f'id = "{RANDOM}"')] * 300), "cat -n"))
+
+
+def test_the_model_sees_line_numbers_but_no_key(start, default_engine, model, probe):
+    text = layout.prefixed(unmarked("\n".join(KEY)), "cat -n")
+    seen = []
+    model.then(lambda request: seen.append(request["messages"][-1]["content"]) or seen[0])
+    reply = start(engine=default_engine).chat.completions.create(model="m", messages=user(text))
+    assert reply.choices[0].message.content == text
+    assert re.findall(r"(\d)\tSECRET_", seen[0]) == ["2", "3", "4", "5"]
+    probe.assert_model_never_saw(*PEM_BODY)
 
 
 @pytest.mark.parametrize("target", [layout, tables])

@@ -56,7 +56,8 @@ _NEAR_A_VERSION = re.compile(
 )
 _AFTER_A_VERSION = re.compile(
     r"(?:\] [-–] | \()\d{4}-\d\d-\d\d(?![ T]\d)"
-    r"|\]: http| [-–] [^\n]{0,40}(?:release|fix)|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
+    r"|\]: http| [-–] [^\n]{0,40}(?:release|fix)"
+    r"|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
     re.IGNORECASE,
 )
 _NEAR_A_HOST = re.compile(r"\b(?:ips?|addr\w*|host|server|peer|dns|gateway|ssh|ping)\b", re.IGNORECASE)
