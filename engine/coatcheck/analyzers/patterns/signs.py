@@ -26,12 +26,19 @@ _DATE_PART = re.compile(
 
 # The automaton tries the first letters of its signs in turn, for each character of a text. So scripts have an
 # automaton each, which runs only where they occur, and the commonest letters come first.
+# A script is known by the bytes that its letters open with in UTF-8, which are far quicker to look for.
 _SCRIPTS = [
-    re.compile(f"[{script}]")
-    for script in ("\u0370-\u052f", "\u0530-\u1dff", "\u3040-\u9fff", "\uac00-\ud7ff")
+    range(0xCE, 0xD5),  # Greek and Cyrillic
+    range(0xD5, 0xE1),  # from Armenian to Thai
+    range(0xE3, 0xEA),  # Chinese and Japanese
+    range(0xEA, 0xEE),  # Korean
 ]
-_NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7ff]")
 _BY_FREQUENCY = {ord(letter): rank for rank, letter in enumerate(" etaoinsrlcdhumpfgbwyvk")}
+
+
+def _scripts_in(text: str) -> list[range]:
+    encoded = text.encode(errors="ignore")
+    return [script for script in _SCRIPTS if any(byte in encoded for byte in script)]
 
 
 class Signs(Generic[Meaning]):
@@ -42,9 +49,9 @@ class Signs(Generic[Meaning]):
         for sign, meaning in signs:
             meanings.setdefault(sign.lower(), []).append(meaning)
         self._latin = ahocorasick.Automaton()
-        self._others: dict[re.Pattern[str], Any] = {}
+        self._others: dict[range, Any] = {}
         for sign in sorted(meanings, key=lambda sign: sign.translate(_BY_FREQUENCY)):
-            script = None if sign.isascii() else next((s for s in _SCRIPTS if s.search(sign)), None)
+            script = None if sign.isascii() else next(iter(_scripts_in(sign)), None)
             automaton = self._others.setdefault(script, ahocorasick.Automaton()) if script else self._latin
             glues = any(not isinstance(m, Label) or may_end_a_word(m, sign) for m in meanings[sign])
             automaton.add_word(sign, (len(sign), glues, meanings[sign]))
@@ -65,10 +72,10 @@ class Signs(Generic[Meaning]):
         # The dotted capital I is the one character that grows when it is lowered.
         lowered = piece.replace("İ", "i").lower()
         matches: Iterable[Any] = self._latin.iter(lowered)
-        if not piece.isascii() and _NOT_LATIN.search(piece):
-            for script, automaton in self._others.items():
-                if script.search(lowered):
-                    matches = sorted([*matches, *automaton.iter(lowered)], key=itemgetter(0))
+        if not piece.isascii():
+            for script in _scripts_in(lowered):
+                if script in self._others:
+                    matches = sorted([*matches, *self._others[script].iter(lowered)], key=itemgetter(0))
         return matches
 
     def label_of(self, key: str) -> Label | None:
