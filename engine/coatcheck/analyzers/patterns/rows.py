@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 DELIMITERS = "|\t;,"
 
-_MOST_LINES_IN_A_ROW = 200
+_MOST_LINES_IN_A_ROW = 500
 _MOST_LINES_IN_A_HEADER = 20
 _QUOTED = re.compile(r'"[^"]*"')
 _CLOSES_A_CELL = re.compile(r'[^"]*+(?<![,;\t| ])"[,;\t|\r\n]')
@@ -60,10 +60,12 @@ def read_rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
                 yield Row(cells, start, position)
                 start, lines_in_row = position, 0
         except csv.Error:
-            # A stray quote must not hide the rows below it.
-            position = text.find("\n", start) + 1 or len(text)
-            yield Row(text[start:position].rstrip("\r\n").split(delimiter), start, position)
-            start, lines_in_row = position, 0
+            # A stray quote must not hide the rows below it, so each line that it swallowed is a row.
+            while start < position:
+                end = text.find("\n", start) + 1 or len(text)
+                yield Row(text[start:end].rstrip("\r\n").split(delimiter), start, end)
+                start = end
+            lines_in_row = 0
 
 
 def cell_ranges(text: str, row: Row) -> Iterator[tuple[int, int, int]]:

@@ -30,7 +30,8 @@ _IN_A_HASH = re.compile(r"[a-f]+\d")
 
 # The rest of a sentence, or a question and the start of its answer, up to the first digit.
 _SENTENCE = re.compile(
-    r"""(?: [^\d\n.!?;=|<>{}\["。$€£]
+    r"""(?: [^\d\n\t,.!?;=|<>{}\["。$€£]
+      | [,\t](?=\ |[A-Za-z]{0,4}\d)                  # but not the next name of a header
       | (?<=\b[^\W\d]{2})\.(?=\ ?\d)                 # an abbreviation
       | \?\s{0,2}
       | \|(?=\ ?[A-Za-z]{0,4}[ -]?\d)                # the next cell

@@ -167,6 +167,8 @@ TABLES = [
     'Q1: Name,"If so, how did you hear about our new service?",What is your account number?\nBo,x,⟦88231907⟧',
     "name,kind,account\nAna,x,⟦88231907⟧\n\nBo,mobile,\nCy,x,⟦88231908⟧\n\nn,dob,total\nx,⟦3/4/85⟧,1234567",
     "long column name," * 119 + "account\n" + "1234567," * 119 + "⟦88231907⟧",
+    'mail,account\n"' + "Dear all, hello.\n" * 400 + '",⟦88231907⟧\n"open,⟦88231908⟧\nBo,⟦88231909⟧',
+    "total,account_number,Paid?\n1234567,⟦88231907⟧,yes",
     "name,account\rAna,⟦88231907⟧\rBo,⟦88231908⟧",
     "name,account\nAna,⟦88231907⟧\n\norder,total,tax\n7,1234567,1",
     "user,password\nana,⟦swordfish⟧\n\nThanks, that is all, really",
