@@ -37,6 +37,10 @@ _ALSO_WORDS = frozenset(
 _NAME_PART = re.compile(r"[^\W\d_]{4,}(?:-[^\W\d_]+)?")
 _GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
 _SHORTEST_LOOSE = 7
+_MOST_WORDS = 4
+# A value of these types that is any shorter is a piece of one, cut off by a colour code or a line break.
+_NEVER_SHORT = frozenset({"EMAIL_ADDRESS", "PHONE_NUMBER", "IBAN_CODE", "IP_ADDRESS", "CRYPTO"})
+_SHORTEST_WHOLE = 6
 
 
 def is_spread(value: str) -> bool:
@@ -51,15 +55,26 @@ def known_values(types: Mapping[str, str]) -> KnownValues:
     for value, type_ in types.items():
         if not is_spread(value):
             continue
+        if type_ in _NEVER_SHORT and len(value) < _SHORTEST_WHOLE:
+            continue
         exact[value] = type_
         if type_ == "SECRET" or len(value) < _SHORTEST_LOOSE:
             continue
         if " " in (folded := fold(value)):
             loose.setdefault(folded, type_)
         if type_ == "PERSON":
-            for part in words if 1 < len(words := value.split()) < 5 else ():
-                if part.istitle() and part not in _ALSO_WORDS and _NAME_PART.fullmatch(part):
-                    exact.setdefault(part, type_)
+            for part in _name_parts(value):
+                exact.setdefault(part, type_)
         elif _GROUPED_DIGITS.fullmatch(value) and len(digits := folded.replace(" ", "")) >= _SHORTEST_LOOSE:
             exact.setdefault(digits, type_)
     return KnownValues(exact, loose)
+
+
+def _name_parts(name: str) -> list[str]:
+    """The words of a full name that give the person away by themselves."""
+    words = name.split()
+    if not 2 <= len(words) <= _MOST_WORDS:
+        return []
+    return [
+        word for word in words if word.istitle() and word not in _ALSO_WORDS and _NAME_PART.fullmatch(word)
+    ]

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from html.entities import html5
 
+from coatcheck.text.ranges import Range
+
 _Edit = tuple[int, int, str]
 
 # `re` holds the GIL for a whole search, so long texts are searched a window at a time.
@@ -16,39 +18,70 @@ _LONGEST_MATCH = 256
 # An escape may hide another one: `%2540`, `&amp;#64;`, `\u0026nbsp;`.
 _ESCAPE_DEPTH = 3
 
-# Each pattern opens with one character class, which is what lets `re` skip ahead quickly.
+_HEX = "[0-9A-Fa-f]"
+_BYTE = f"%{_HEX}{{2}}"
+# `re` skips ahead quickly only to a pattern's opening character class. So the two patterns that search
+# open with one, and each branch then looks back to see which character it was.
 _ESCAPE = re.compile(
-    r"""[%&\\] (?:
-        (?<=%) (?P<percent> [0-7]H | [CDcd]H%HH | [Ee]H%HH%HH | [Ff][0-4]%HH%HH%HH )
-      | (?<=&) (?P<entity> \#[0-9]{1,7} | \#[xX]H{1,6} | [A-Za-z][A-Za-z0-9]{1,31} ) ;
+    rf"""[%&\\] (?:
+        (?<=%) (?P<percent>                           # one character of UTF-8, which has
+            [0-7]{_HEX}                               # one byte,
+          | [CDcd]{_HEX} {_BYTE}                      # two,
+          | [Ee]{_HEX} {_BYTE} {_BYTE}                # three
+          | [Ff][0-4] {_BYTE} {_BYTE} {_BYTE} )       # or four
+      | (?<=&) (?P<entity>
+            \#[0-9]{{1,7}}                            # &#64;
+          | \#[xX]{_HEX}{{1,6}}                       # &#x40;
+          | [A-Za-z][A-Za-z0-9]{{1,31}} ) ;           # &amp;
       | (?<=\\) (?:
-            (?P<path> (?<=\b[A-Za-z]:\\) (?!\\*(?:n(?![a-z])|")) | (?<![^\s"'(=]\\) \\ (?=[\w.$-]{2,64}\\\w) )
-          | \\{0,7} (?:
+            (?P<path>                                 # no escape, but the start of a Windows path:
+                (?<=\b[A-Za-z]:\\)                    # after a drive,
+                (?! \\* (?: n(?![a-z]) | " ) )        # unless a line or a string ends there,
+              | (?<![^\s"'(=]\\) \\ (?=[\w.$-]{{2,64}}\\\w) )  # or before a server
+          | \\{{0,7}} (?:                             # each layer of JSON doubles the backslash
                 (?P<simple> [nrt"'/] )
-              | u (?P<high> [Dd][89ABab]HH ) \\{1,8}u (?P<low> [Dd][C-Fc-f]HH )
-              | u (?P<unit> HHHH ) ) ) )
-    """.replace("H", "[0-9A-Fa-f]"),
+              | u (?P<high> [Dd][89ABab]{_HEX}{{2}} ) # a surrogate pair
+                \\{{1,8}} u (?P<low> [Dd][C-Fc-f]{_HEX}{{2}} )
+              | u (?P<unit> {_HEX}{{4}} ) ) ) )
+    """,
     re.VERBOSE,
 )
 # A path keeps to one separator, so the `\n` after a path with doubled backslashes is an escape again.
-_PATH = re.compile(r'(?:\\\\[\w.$-]+)?(\\{1,4})(?:[^\\/:*?"<>|\r\n]{1,64}\1){0,32}(?!\\)')
-_NOT_AN_ESCAPE = re.compile(r"(?<='%)\d{3}|(?<!%..%)(?:3\d|[46][^0]|[57][\dAa])(?!%\w\w)")
+_PATH = re.compile(
+    r"""(?: \\\\ [\w.$-]+ )?                                   # a server
+    (?P<separator> \\{1,4} )
+    (?: [^\\/:*?"<>|\r\n]{1,64} (?P=separator) ){0,32} (?!\\)  # folders
+    """,
+    re.VERBOSE,
+)
+# Matched just after a `%`.
+_NOT_AN_ESCAPE = re.compile(
+    r"""  (?<='%) \d{3}                            # a number in SQL's LIKE
+    | (?<!%..%) (?: 3\d | [46][^0] | [57][\dAa] )  # the code of a digit or a letter,
+      (?!%\w\w)                                    # with no other code on either side
+    """,
+    re.VERBOSE,
+)
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t"}
 
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _COMBINING = "\u0300-\u036f\u1161-\u1175\u11a8-\u11c2\u3099\u309a"
+# Where the ten digits of each script begin.
+_ZEROS = [ord(zero) for zero in "٠۰߀०০੦૦୦௦౦೦൦෦๐໐༠၀႐០᠐᥆᧐᪀᪐᭐᮰᱀᱐꘠꣐꤀꧐꧰꩐꯰"]
 _PLAIN = {
     **{ord(c) + 0xFEE0: c for c in map(chr, range(128)) if c.isalnum() or c in "@.-+_"},
-    **{zero + n: str(n) for zero in (0x660, 0x6F0, 0x966) for n in range(10)},
+    **{zero + n: str(n) for zero in _ZEROS for n in range(10)},
     **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " "),
     **dict.fromkeys([0x2010, 0x2011, 0x2012, 0x2212], "-"),
 }
 _LOOKALIKE = "".join(map(chr, _PLAIN))
 _ODD = f"[{_INVISIBLE}{_COMBINING}{_LOOKALIKE}\ud800-\udfff]"
 _UNUSUAL = re.compile(
-    f"{_ODD}(?:(?<=[{_INVISIBLE}])(?P<invisible>[{_INVISIBLE}]{{0,64}})"
+    f"{_ODD}(?:"
+    f"(?<=[{_INVISIBLE}])(?P<invisible>[{_INVISIBLE}]{{0,64}})"
     f"|(?<=[{_COMBINING}])(?P<marks>[{_COMBINING}]{{0,8}})"
-    f"|(?<=[{_LOOKALIKE}])(?P<lookalike>[{_LOOKALIKE}]{{0,64}}))?"
+    f"|(?<=[{_LOOKALIKE}])(?P<lookalike>[{_LOOKALIKE}]{{0,64}})"
+    ")?"  # With no group, it is half a surrogate pair.
 )
 
 
@@ -126,16 +159,20 @@ def find_all(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     return pattern.finditer(text) if len(text) <= _WINDOW else _find_by_window(pattern, text)
 
 
+def windows(length: int) -> Iterator[Range]:
+    """The stretches in which a text of this length is searched. Every search of a long text loops here."""
+    for start in range(0, length, _WINDOW):
+        yield start, start + _WINDOW
+
+
 def _find_by_window(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     position = 0
-    while position < len(text):
-        limit = position + _WINDOW
-        for match in pattern.finditer(text, position, limit + _LONGEST_MATCH):
+    for start, limit in windows(len(text)):
+        for match in pattern.finditer(text, max(position, start), limit + _LONGEST_MATCH):
             if match.start() >= limit:
                 break
             yield match
             position = match.end()
-        position = max(position, limit)
 
 
 def _escapes(text: str) -> Iterator[_Edit]:

@@ -1,95 +1,190 @@
-"""Values that their column's header gives away, in CSV, TSV, Markdown and SQL `INSERT`."""
+"""Values that their column's header gives away, in CSV, TSV and Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
-from coatcheck.analyzers.patterns.labels import Label, values_under
+from coatcheck.analyzers.patterns.columns import read_aligned
+from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
+from coatcheck.analyzers.patterns.rows import (
+    DELIMITERS,
+    Row,
+    cell_ranges,
+    delimiter_of,
+    read_rows,
+    start_of_row,
+    unquoted,
+)
 from coatcheck.spans import Evidence
 
-LabelOf = Callable[[str], Label | None]
-
-_LONGEST_ROW = 20_000
-_LONGEST_HEADER = 2_000
-_DELIMITERS = "|\t;,"
-_CELLS = {d: re.compile(rf'(?:^|[{d}]) *+(?:"((?:[^"]|"")*+)" *+(?![^{d}])|([^{d}]*+))') for d in _DELIMITERS}
-_RULE = re.compile(r"[-|:+= \t]*$")
-# Coding agents read files with the number of each line before it.
-_LINE_NUMBER = re.compile(r" {0,8}\d{1,7}(?:\t|→|: ?|\| )")
-_RULE_BELOW = re.compile(r"\n(?: {0,8}\d{1,7}[\t→:] ?)?[|: ]{1,40}-")
-_HEADER_CELL = re.compile(r"[^=:{}()]{0,64}(?:\([^()]{1,24}\))?$")
-ENDS_A_CELL = re.compile(r"""(?: \([^()\n]{1,24}\))?["'*`.]{0,2} {0,40}(?:[|\t;,\r\n])""")
-
-_INSERT = re.compile(r"insert into [^\s(]{1,100}\s{0,9}\(([^()]{1,2000})\)\s{0,40}values", re.IGNORECASE)
-_SQL_ROW = re.compile(r"\s{0,80},?\s{0,80}\(")
-_SQL_CELL = re.compile(
-    r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|\w{1,40}(?:\([^()]{0,200}\))?)"""
-    r"\s{0,80}[,)]"
+_LONGEST_HEADER = 40_000
+_LONGEST_NAME = 120
+# A table ends after this many lines of prose or code: few before its first row, more after.
+_PATIENCE_AT_FIRST, _PATIENCE = 3, 12
+_ANY_DELIMITER = re.compile(f"[{DELIMITERS}]")
+_NO_SHORT_ROW = re.compile(r"[={}()`<]|, |(?: [^\s,;|]++){5}")
+_BARE_NAME = re.compile(r'"?\w{5,}(?: \w+)?"?\s*')
+_MAY_BE_CODE = re.compile(r"^  (?!.* \| )|\w\(\w*,")
+_OPENS_A_CELL = re.compile(rf'(?:^|[{DELIMITERS}])"[^"]')
+_RULE = re.compile(r"[-|:+=\s]*$")
+_CODE = re.compile(r"[{}]| = |=[\"']|: [\"'\d]|\w\([a-z_]*\)")
+_SENTENCE = re.compile(r"(?:\S+ ){5}|^(?:and|or) ")
+_MISSING = re.compile(r"n/?a|none|null|unknown|tbd|[\W_]*", re.IGNORECASE)
+_DIGITS = re.compile("[0-9]{3}")
+ENDS_A_CELL = re.compile(
+    r"""(?: \.?\ ?[(\[][^()\[\]\n]{1,40}[)\]] | (?:\ ?/|\ -)\ [\w .]{1,40} )?  # a remark, or another name
+    [*`'"\].:?!_]{0,4}+ (?: \ ?[|\t;,\r\n] | \ \  )""",
+    re.VERBOSE,
 )
+"""Matched after a label, to see whether its line is worth trying as a header."""
 
 
 def read_table(text: str, position: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
     """Takes the line around `position` for a header. Also gives the position up to which it has looked."""
-    floor = max(0, position - _LONGEST_HEADER)
-    start, end = text.rfind("\n", floor, position) + 1, text.find("\n", position, position + _LONGEST_HEADER)
-    if end < 0 or start < floor:
-        return [], max(end, position + _LONGEST_HEADER * (end < 0))
-    numbered = _LINE_NUMBER.match(text, start) is not None
-    start = _past_number(text, start) if numbered else start
-    line = text[start:end].rstrip("\r")
-    delimiter = max(_DELIMITERS, key=line.count)
+    start = text.rfind("\n", max(0, position - _LONGEST_HEADER), position) + 1
+    end = text.find("\n", position)
+    if end < 0 or end - start > _LONGEST_HEADER:
+        return [], end if end >= 0 else len(text)
+    start = start_of_row(text, start, end)
+    line = text[start:end]
+    delimiter = delimiter_of(text, start, end)
+    if not delimiter and "  " in line.strip():
+        return read_aligned(text, start, end, label_of)
+    delimiter = delimiter or "\t"  # With one column, any will do.
+    rows = read_rows(text, start, delimiter)
+    header = next(rows)
     # A sentence may lead up to the header on the same line.
-    names = [line[a:b] for a, b in _cells(line, delimiter)]
-    names[0] = names[0].rpartition(": ")[2]
-    if delimiter == "|" and line.lstrip().startswith("|"):
-        is_header = _RULE_BELOW.match(text, end) is not None
-    else:
-        # A statement ends in a semicolon too, but has nothing after it.
-        several = sum(map(bool, names)) > 1
-        is_header = several and not line.startswith("  ") and all(map(_HEADER_CELL.match, names))
-    if not is_header:
+    names = [header.cells[0].rpartition(": ")[2], *header.cells[1:]] if header.cells else []
+    if not _is_header(names, text, header, delimiter):
         return [], end
-    columns = [(i, label) for i, name in enumerate(names) if (label := label_of(name.strip("*`'.")))]
+    columns = _columns(names, label_of)
+    if _MAY_BE_CODE.search(line) or (sum(map(bool, names)) == 1 and not _BARE_NAME.fullmatch(line)):
+        # It may as well be code, and a secret has no format to tell it from the next statement.
+        columns = {index: label for index, label in columns.items() if label.kind.read}
+    if not columns:
+        return [], end
+    if len(names) == 1:
+        return _read_list(text, rows, columns[0], header.end)
+    first = next((row for row in rows if not _is_blank(text, row)), None)
+    if not first or _is_a_title(text, names, columns, first, label_of):
+        return [], end
+    return _read_body(text, chain([first], rows), columns, len(names), header.end, label_of)
+
+
+def _columns(names: list[str], label_of: LabelOf) -> dict[int, Label]:
+    return {index: label for index, name in enumerate(names) if (label := label_of(name))}
+
+
+def _is_blank(text: str, row: Row) -> bool:
+    return not any(row.cells) or _RULE.match(text, row.start, row.end) is not None
+
+
+def _is_a_title(
+    text: str, names: list[str], columns: dict[int, Label], below: Row, label_of: LabelOf
+) -> bool:
+    """Whether the real header is the next line: it has a label too, and a name where a value should be."""
+    line = text[below.start : below.end]
+    if _DIGITS.search(line):
+        return False
+    if _OPENS_A_CELL.search(unquoted(line)):
+        return True  # It has other delimiters, and goes on below.
+    if not _columns(_ANY_DELIMITER.split(line), label_of):
+        return False
+    cells = [below.cells[index] for index in columns if index < len(below.cells)]
+    if sum(map(bool, names)) == 1 or len(below.cells) != len(names):
+        return bool(cells)
+    return not all(map(_MISSING.fullmatch, cells)) and not _values(text, below, columns, fits=True)
+
+
+def _is_header(names: list[str], text: str, header: Row, delimiter: str) -> bool:
+    line = text[header.start : header.end].rstrip()
+    if delimiter == "|" and line.lstrip().startswith("|"):
+        # With no rule below it, this is a row of a table that has its labels on the left.
+        below = text[header.end : header.end + _LONGEST_NAME].partition("\n")[0].rstrip()
+        return ("-" in below and _RULE.match(below) is not None) or text.endswith("-+\n", 0, header.start)
+    # Quoted, a name may be anything, such as a question from a form.
+    line = unquoted(line)
+    cells = line.split(delimiter)
+    if _CODE.search(line) or any(
+        len(cell) > _LONGEST_NAME or cell.count("(") != cell.count(")") for cell in cells
+    ):
+        return False
+    if line.startswith("  ") and line.endswith(","):
+        return False  # items of a list in code
+    if len(names) == 1:
+        return not _SENTENCE.search(line)
+    if f"{delimiter} " in line and delimiter in ",;":
+        # Prose and code put a space after a comma, as few tables do.
+        return not line.startswith("  ") and not line.endswith(",") and not any(map(_SENTENCE.search, names))
+    return True
+
+
+def _read_body(
+    text: str, rows: Iterator[Row], columns: dict[int, Label], width: int, done: int, label_of: LabelOf
+) -> tuple[list[Evidence], int]:
     found: list[Evidence] = []
-    misfits, done = 0, end
-    while columns and misfits < 2 and end < len(text):
-        start = _past_number(text, end + 1) if numbered else end + 1
-        end = text.find("\n", start, start + _LONGEST_ROW)
-        end = end if end >= 0 else min(len(text), start + _LONGEST_ROW)
-        row = text[start:end].rstrip("\r")
-        cells = _cells(row, delimiter)
-        if len(cells) != len(names):
-            misfits += 1 if row else 2
-        elif not _RULE.match(row):
-            misfits, done = 0, end
-            for i, label in columns:
-                found += values_under(label, text, start + cells[i][0], start + cells[i][1])
+    patience, after_a_gap = _PATIENCE_AT_FIRST, False
+    for row in rows:
+        if _is_blank(text, row):
+            after_a_gap = bool(found)
+            continue
+        fits = len(row.cells) >= width and not any(row.cells[width:])
+        if (after_a_gap or not fits) and _is_another_header(text, row, columns, width, label_of):
+            break
+        after_a_gap, done = False, row.end
+        values = _values(text, row, columns, fits)
+        if not values and not fits and (extra := len(row.cells) - width) > 0:
+            # An unquoted delimiter in a cell has moved the later ones to the right.
+            values = _values(text, row, {index + extra: label for index, label in columns.items()}, fits)
+        found += values
+        if values or fits:
+            patience = _PATIENCE
+        elif len(row.cells) > width or _NO_SHORT_ROW.search(text, row.start, row.end):
+            patience -= 1
+        if not patience:
+            break
     return found, done
 
 
-def _past_number(text: str, start: int) -> int:
-    return number.end() if (number := _LINE_NUMBER.match(text, start)) else start
+def _is_another_header(text: str, row: Row, columns: dict[int, Label], width: int, label_of: LabelOf) -> bool:
+    """Whether it has words where values should be, and either a label or a table of another shape below it."""
+    line = text[row.start : row.end]
+    if _DIGITS.search(line):
+        return False
+    cells = [row.cells[index] for index in columns if index < len(row.cells)]
+    if any(map(_MISSING.fullmatch, cells)) or _values(text, row, columns, fits=False):
+        return False
+    below = text[row.end : text.find("\n", row.end) + 1 or len(text)]
+    after_a_gap = text.endswith(("\n\n", "\n\r\n"), 0, row.start)
+    if _columns(_ANY_DELIMITER.split(line), label_of):
+        # A short row may hold a word such as "mobile" too.
+        return after_a_gap or len(row.cells) == 1 or len(row.cells) >= width
+    if not after_a_gap or len(row.cells) < 2:
+        return False
+    return "---" in below or width != len(row.cells) == len(_ANY_DELIMITER.split(below))
 
 
-def read_insert(text: str, start: int, label_of: LabelOf) -> Iterator[Evidence]:
-    statement = _INSERT.match(text, start)
-    if not statement:
-        return
-    labels = [label_of(name.strip().strip('"`[]')) for name in statement[1].split(",")]
-    position = statement.end()
-    while any(labels) and (row := _SQL_ROW.match(text, position)):
-        position = row.end()
-        for label in labels:
-            cell = _SQL_CELL.match(text, position)
-            if not cell:
-                return
-            position = cell.end()
-            if label and cell.lastindex:
-                yield from values_under(label, text, *cell.span(cell.lastindex))
+def _values(text: str, row: Row, columns: dict[int, Label], fits: bool) -> list[Evidence]:
+    found: list[Evidence] = []
+    for index, start, end in cell_ranges(text, row):
+        if label := columns.get(index):
+            # Out of line, a plain word is more likely prose below the table than a password.
+            found += values_under(label if fits else label.vague_if_secret(), text, start, end)
+    return found
 
 
-def _cells(row: str, delimiter: str) -> list[tuple[int, int]]:
-    cells = []
-    for cell in _CELLS[delimiter].finditer(row):
-        start, content = cell.start(cell.lastindex or 0), cell[cell.lastindex or 0]
-        cells.append((start, start + len(content.rstrip())))
-    return cells
+def _read_list(text: str, rows: Iterator[Row], label: Label, done: int) -> tuple[list[Evidence], int]:
+    """A table of one column, or a heading with a value on each line below it."""
+    found: list[Evidence] = []
+    patience = 1
+    for row in rows:
+        cell = "".join(row.cells).strip()
+        if _MISSING.fullmatch(cell):
+            continue
+        values = _values(text, row, {0: label}, fits=False)
+        if values and sum(value.end - value.start for value in values) * 2 > len(cell) and ":" not in cell:
+            found += values
+            patience, done = _PATIENCE_AT_FIRST, row.end
+        elif (patience := patience - 1) == 0 or ":" in cell:
+            break
+    return found, done
