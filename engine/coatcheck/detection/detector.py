@@ -15,9 +15,9 @@ from coatcheck.entities import BUILT_IN_TYPES
 from coatcheck.events import CacheUse, Observer, notify
 from coatcheck.limits import Limits
 from coatcheck.spans import Passage, Schema, Span
-from coatcheck.text.decoded import View
 from coatcheck.text.json_leaves import flatten
 from coatcheck.text.ranges import covered
+from coatcheck.text.readings import Reading, readings
 
 
 class Finding(NamedTuple):
@@ -46,7 +46,10 @@ class Scan:
         earlier: Sequence[Earlier | None],
         keys: list[bytes],
         findings: list[Finding | None],
+        nesting: int,
     ) -> None:
+        self._nesting = nesting
+        self._searchable: dict[int, tuple[list[Reading], bool]] = {}
         self.passages = passages
         self.earlier = earlier
         self.keys = keys
@@ -59,11 +62,14 @@ class Scan:
             [len(p.text) for p, found in zip(passages, findings, strict=True) if found is None]
         )
 
-    def searchable(self, index: int) -> tuple[View, bool]:
-        """A detected text with all its strings decoded at once, and whether that has moved its offsets."""
-        text, finding = self.passages[index].text, self.findings[index]
-        escaped = finding is not None and finding.is_json and "\\" in text
-        return View(flatten(text) if escaped else text), escaped
+    def searchable(self, index: int) -> tuple[list[Reading], bool]:
+        """The readings of a detected text, with all its strings at once, and whether their offsets are lost."""
+        if index not in self._searchable:
+            text, finding = self.passages[index].text, self.findings[index]
+            escaped = finding is not None and finding.is_json and "\\" in text
+            flat = flatten(text) if escaped else text
+            self._searchable[index] = readings(flat, "", False, self._nesting), escaped
+        return self._searchable[index]
 
 
 class Detector:
@@ -85,7 +91,8 @@ class Detector:
             b"" if before and before.adds == "nothing" else self._key(passage, caller)
             for passage, before in zip(passages, earlier, strict=True)
         ]
-        return Scan(passages, earlier, keys, [self._cache.get(key) if key else _NOTHING for key in keys])
+        findings = [self._cache.get(key) if key else _NOTHING for key in keys]
+        return Scan(passages, earlier, keys, findings, self._limits.nesting)
 
     def _key(self, passage: Passage, caller: str) -> bytes:
         context = f"{isinstance(passage, Schema):d}{passage.is_key:d}{passage.key}"
@@ -141,13 +148,12 @@ class Detector:
     def _spread(self, scan: Scan, index: int, hits: Sequence[Hit], known: KnownValues) -> Sequence[Hit]:
         checkpoint()
         # Taking JSON apart is slow, so first see which values can be in it, and whether any is new.
-        view, escaped = scan.searchable(index)
-        matches = known.find(view.text, whole_words=not escaped)
-        if not matches:
+        of_text, escaped = scan.searchable(index)
+        matches = [(r, *match) for r in of_text for match in known.find(r.text, whole_words=not escaped)]
+        pieces = (piece for reading, start, end, _ in matches for piece in reading.source_ranges(start, end))
+        if not matches or (not escaped and all(covered(*piece, hits) for piece in pieces)):
             return hits
-        if not escaped and all(covered(*view.source_range(start, end), hits) for start, end, _ in matches):
-            return hits
-        values = repr(sorted({(view.text[start:end], type_) for start, end, type_ in matches}))
+        values = repr(sorted({(reading.text[start:end], type_) for reading, start, end, type_ in matches}))
         key = self._cache.key(scan.keys[index].hex(), type(known).__name__, values)
         if (places := self._cache.get(key)) is None:
             passage = scan.passages[index]

@@ -43,8 +43,10 @@ _NEVER_SHORT = frozenset({"EMAIL_ADDRESS", "PHONE_NUMBER", "IBAN_CODE", "IP_ADDR
 _SHORTEST_WHOLE = 6
 
 
-def is_spread(value: str) -> bool:
+def is_spread(value: str, type_: str) -> bool:
     """Whether a found value is looked for elsewhere at all."""
+    if type_ in _NEVER_SHORT:
+        return len(value) >= _SHORTEST_WHOLE
     return len(value) > 1 and value not in _ORDINARY and not (len(value) < 4 and value.isdigit())
 
 
@@ -53,9 +55,7 @@ def known_values(types: Mapping[str, str]) -> KnownValues:
     exact: dict[str, str] = {}
     loose: dict[str, str] = {}
     for value, type_ in types.items():
-        if not is_spread(value):
-            continue
-        if type_ in _NEVER_SHORT and len(value) < _SHORTEST_WHOLE:
+        if not is_spread(value, type_):
             continue
         exact[value] = type_
         if type_ == "SECRET" or len(value) < _SHORTEST_LOOSE:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from html.entities import html5
 
+from coatcheck._support.cancellation import checkpoint
 from coatcheck.text.ranges import Range
 
 _Edit = tuple[int, int, str]
@@ -162,6 +163,7 @@ def find_all(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
 def windows(length: int) -> Iterator[Range]:
     """The stretches in which a text of this length is searched. Every search of a long text loops here."""
     for start in range(0, length, _WINDOW):
+        checkpoint()
         yield start, start + _WINDOW
 
 

@@ -80,7 +80,12 @@ class Tokenizing:
         found = tokenizer.detect(scan)
         candidates: Candidates = {}
         if self._memory:
-            new = [scan.searchable(index)[0].text for index, is_open in enumerate(scan.is_open) if is_open]
+            new = [
+                r.text
+                for index, is_open in enumerate(scan.is_open)
+                if is_open
+                for r in scan.searchable(index)[0]
+            ]
             candidates = self._memory.values.candidates(new)
         found = self._with_recalled(scan, found, candidates, ())
         tokenizer.learn(scan, found)
@@ -115,7 +120,7 @@ class Tokenizing:
             if self._records:
                 self._records.note_sent(index, hits, complete=scan.complete)
             values.update((hit.value(text.text), hit.type) for hit in hits)
-        plain = [(View(value).text, type_) for value, type_ in values if is_spread(value)]
+        plain = [(View(value).text, type_) for value, type_ in values if is_spread(value, type_)]
         note, name = self._memory.values.note, self._conversation.lasting_name
         # A guess counts beyond its conversation only once it was restored, so that false alarms stay put.
         note([value for value in plain if value[1] in GUESSED_TYPES], name, everywhere=False)
