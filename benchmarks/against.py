@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness.launch import LASTING_KEY, Launcher
+from benchmarks.harness.launch import LASTING_KEY, PATTERNS_ONLY, Launcher
 from benchmarks.harness.mock import TOOL
 from benchmarks.harness.prompts import Conversation, chat, embeddings, prompt, responses
 from benchmarks.harness.report import Report, Target, add_selection, number, parser_for, run
@@ -82,7 +82,7 @@ async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report)
     for row in args.rows:
         kind = row if row in special else "plain"
         if kind not in started:
-            settings = special.get(kind, LASTING_KEY)
+            settings = special.get(kind, LASTING_KEY) | (PATTERNS_ONLY if args.patterns else {})
             sides = (("this", None), ("other", args.checkout.resolve()))
             started[kind] = [Contender(mock, launcher.coatcheck(mock, settings, *side)) for side in sides]
         samplers = {proxy.name: _ROWS[row](proxy, Texts(row)) for proxy in started[kind]}
@@ -100,5 +100,6 @@ if __name__ == "__main__":
         "checkout", type=Path, help="another clone, whose dependencies are installed here too"
     )
     add_selection(parser, "--rows", _ROWS)
+    parser.add_argument("--patterns", action="store_true", help="without the tagger, which hides small gaps")
     parser.add_argument("--cpu", action="store_true", help="judge by CPU time, for a busy machine")
     sys.exit(run("against", parser, _measure))

@@ -1,11 +1,12 @@
-"""Times what tool policy, the callback, inspection rules, Responses and embeddings cost."""
+"""Times what tool policy, the callback, inspection rules, Responses, embeddings and the memory cost."""
 
 import argparse
 import sys
 from collections.abc import Mapping
 from functools import cached_property, partial
 
-from benchmarks.harness.client import API_KEY, BenchmarkError
+from benchmarks.compare.measures import fresh_prompt
+from benchmarks.harness.client import API_KEY, BenchmarkError, encode
 from benchmarks.harness.launch import LASTING_KEY, PATTERNS_ONLY, Launcher
 from benchmarks.harness.mock import TOOL
 from benchmarks.harness.prompts import Conversation, as_caller, chat, embeddings, prompt, responses
@@ -14,7 +15,7 @@ from benchmarks.harness.texts import Json, Texts
 from benchmarks.harness.timing import FAILURES, Contender, Sample, Sampler, interleave
 from benchmarks.harness.tools import DISCLOSE, MAILER, callback_for, executed, with_executor
 
-_ROWS = ("tools", "callback", "rules", "turn20", "responses", "embeddings")
+_ROWS = ("tools", "callback", "rules", "turn20", "responses", "embeddings", "memory")
 # What "about the cost of its new text" is taken to allow.
 _ABOUT = 1.5
 _FORBIDDEN = "project heron"
@@ -168,6 +169,28 @@ class Features:
         samplers = {name: partial(sample, name == "batch", Texts("batch")) for name in ("batch", "prompt")}
         ms, base = await self._medians("Embeddings", samplers, self._args.rounds)
         self._ratio(f"{count:,} embedding inputs of {length} characters against one prompt", ms, base, 1.2)
+
+    async def memory(self) -> None:
+        count = 5000 if self._args.quick else 100_000
+        shared = {"vault": {"url": self._launcher.redis().url}}
+        for store, settings in (("SQLite", {}), ("Redis", shared)):
+            full = self._start(f"Memory in {store}", LASTING_KEY | settings)
+            none = Contender(self._mock, self._launcher.forgetful(self._mock, LASTING_KEY))
+            texts = Texts("remembered")
+            for first in range(0, count // 2, 2500):
+                lines = (
+                    f"account number: {10**7 + 811 * n}, {n}{texts['email']}"
+                    for n in range(first, first + 2500)
+                )
+                await full.client.send(chat("\n".join(lines)))
+            await full.client.send(chat("See 10000811."))
+            if b"10000811" in (await full.mock.send(encode("/last"))).body:
+                raise BenchmarkError("the first value was not remembered")
+            samplers = {p.name: partial(fresh_prompt, p, Texts(store), 4000) for p in (full, none)}
+            ms, base = await self._medians(f"Memory in {store}", samplers)
+            self._ratio(
+                f"4,000 characters with {count:,} values in {store}, against no memory", ms, base, 1.1
+            )
 
 
 async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report) -> None:

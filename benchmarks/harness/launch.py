@@ -157,6 +157,15 @@ class Launcher:
             command += ("--config", self.write(settings))
         return self.start(name, command, port, "/readyz", self._own_state(port) | source)
 
+    def forgetful(self, mock: Server, settings: Mapping[str, Any]) -> Server:
+        """Coatcheck with its memory cut out, which no setting does."""
+        port = free_port()
+        flags = ("--port", port, "--upstream", f"{mock.url}/v1", "--config", self.write(settings))
+        command = (sys.executable, "-m", "benchmarks.harness.forgetful", "serve", *flags)
+        return self.start(
+            "No memory", command, port, "/readyz", self._own_state(port) | {"PYTHONPATH": str(ROOT)}
+        )
+
     def _own_state(self, port: int) -> dict[str, str]:
         return {"XDG_STATE_HOME": str(self.folder / f"state-{port}")}
 

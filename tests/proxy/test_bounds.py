@@ -36,7 +36,7 @@ def test_large_bodies_past_the_budget_get_503_before_they_are_read(start, model)
     client = start()
     model.then("ok", "ok")
     with ExitStack() as stack:
-        for _ in range(3):
+        for _ in range(2):
             stack.enter_context(begin(client, 25_000_000))
         assert loop.ask(client, user("small"))["content"] == "ok"
         answer = stack.enter_context(begin(client, 25_000_000)).recv(4096)

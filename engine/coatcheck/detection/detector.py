@@ -49,7 +49,7 @@ class Scan:
         nesting: int,
     ) -> None:
         self._nesting = nesting
-        self._searchable: dict[int, tuple[list[Reading], bool]] = {}
+        self.readings: dict[bytes, tuple[list[Reading], bool]] = {}
         self.passages = passages
         self.earlier = earlier
         self.keys = keys
@@ -64,12 +64,13 @@ class Scan:
 
     def searchable(self, index: int) -> tuple[list[Reading], bool]:
         """The readings of a detected text, with all its strings at once, and whether their offsets are lost."""
-        if index not in self._searchable:
+        key = self.keys[index]
+        if key not in self.readings:
             text, finding = self.passages[index].text, self.findings[index]
             escaped = finding is not None and finding.is_json and "\\" in text
             flat = flatten(text) if escaped else text
-            self._searchable[index] = readings(flat, "", False, self._nesting), escaped
-        return self._searchable[index]
+            self.readings[key] = readings(flat, "", False, self._nesting), escaped
+        return self.readings[key]
 
 
 class Detector:
@@ -127,8 +128,11 @@ class Detector:
             scan.complete = scan.complete and succeeded
             return found
 
-        read = zip(texts, self._reader.analyze(list(texts.values()), analyze), strict=True)
-        findings = {key: Finding(tuple(hits), is_json) for key, (hits, is_json) in read}
+        findings = {}
+        for key, read in zip(texts, self._reader.analyze(list(texts.values()), analyze), strict=True):
+            findings[key] = Finding(tuple(read.hits), read.is_json)
+            if read.readings is not None:
+                scan.readings[key] = read.readings, False
         if scan.complete:
             for key, finding in findings.items():
                 self._cache.put(key, finding, 1 + len(finding.hits))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import is_whole_word
@@ -29,6 +30,13 @@ Search = Callable[[str, bool], list[tuple[int, int, str]]]
 """Gives start, end and type of each match in a decoded text. The flag says that the text is a key of JSON."""
 
 
+class Read(NamedTuple):
+    hits: list[Hit]
+    is_json: bool
+    readings: list[Reading] | None
+    """Of a text that is not JSON, so that a search need not work them out again."""
+
+
 class Reader:
     def __init__(self, token_types: tuple[str, ...], allow: Collection[str], limits: Limits) -> None:
         self._token_types = token_types
@@ -36,8 +44,7 @@ class Reader:
         phrases = sorted((re.escape(View(phrase).text) for phrase in allow if phrase), key=len, reverse=True)
         self._allowed = re.compile("|".join(phrases), re.IGNORECASE) if phrases else None
 
-    def analyze(self, texts: Sequence[Passage], analyze: Analyze) -> list[tuple[list[Hit], bool]]:
-        """Each text's hits, and whether it is JSON."""
+    def analyze(self, texts: Sequence[Passage], analyze: Analyze) -> list[Read]:
         # Keys and many values repeat within JSON, so each distinct one is analyzed once.
         distinct: dict[tuple[str, str, bool], int] = {}
         documents = []
@@ -59,7 +66,8 @@ class Reader:
                 if found[place]
                 for hit in _hits(leaf, found[place])
             ]
-            results.append((hits, not parts or parts[0].depth > 0))
+            is_json = len(parts) != 1 or parts[0].depth > 0
+            results.append(Read(hits, is_json, None if is_json else unfolded[places[0]]))
         return results
 
     def search(self, text: Passage, search: Search) -> list[Hit]:

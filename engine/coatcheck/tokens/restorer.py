@@ -49,7 +49,7 @@ class Restorable:
     def __init__(
         self,
         by_suffix: Mapping[str, Original],
-        check: Callable[[], None] = lambda: None,
+        check: Callable[[], None] | None = None,
         may_load: Callable[[str], bool] | None = None,
     ) -> None:
         self.by_suffix = by_suffix
@@ -64,6 +64,8 @@ class Restorable:
         """Where a token may be starting at the end of the text; its length if none can be."""
         tail = text[max(floor, len(text) - self._longest) :]
         word = tail[len(tail.rstrip(TOKEN_CHARACTERS)) :].lower()
+        if self._initials.isdisjoint(word):
+            return len(text)
         for at, character in enumerate(word):
             if character in self._initials:
                 beginning = word[at:].replace("\\_", "_")
@@ -99,12 +101,14 @@ class Restorer:
         """What was replaced so far, in offsets of all the text fed."""
 
     def feed(self, piece: str, *, last: bool = False) -> str:
-        self._restorable.check()
+        if self._restorable.check:
+            self._restorable.check()
         text = self._held + piece
         edits: list[Edit] = []
         read = done = 0
         safe = None
-        for start, end, original in find_tokens(text, self._restorable.by_suffix):
+        tokens = find_tokens(text, self._restorable.by_suffix) if "_" in text else ()
+        for start, end, original in tokens:
             if not self._waiting:
                 self._read(text[read:start])
             read, done = start, end
@@ -121,7 +125,7 @@ class Restorer:
             self._unread.append(text[read:safe])
         self.position += safe
         self._held = text[safe:]
-        return apply_edits(text[:safe], edits)
+        return apply_edits(text[:safe], edits) if edits else text[:safe]
 
     def finish(self) -> str:
         """What was held back. Do not call it for a stream that broke off: it may be part of a token."""

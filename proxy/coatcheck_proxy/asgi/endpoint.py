@@ -1,6 +1,7 @@
 """What every route does around its handler: check the browser, authenticate, answer errors, and audit."""
 
 import asyncio
+import traceback
 from collections.abc import Awaitable, Callable
 
 from starlette.types import Receive, Scope, Send
@@ -58,6 +59,8 @@ class Endpoint:
             # Only a server whose time to drain is up cancels a request.
             error = reported(failure) if isinstance(failure, Exception) else shutting_down()
             record.code = error.code
+            # Its frames hold the request, in cycles that only the collector would break.
+            traceback.clear_frames(failure.__traceback__)
             await connection.refuse(error)
         finally:
             connection.body.shrink(0)

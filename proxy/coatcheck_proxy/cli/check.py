@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from coatcheck import Caller, ConfigurationError
 from coatcheck.entities import DEFAULT_TYPES
+from coatcheck_proxy.memory.state import folder_of
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.secrecy import CREDENTIAL_HEADERS
 from coatcheck_proxy.settings import Settings
@@ -22,7 +23,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     try:
         sections = [
             _table(_connections(settings)),
-            _table([*_privacy(runtime), *_inspection(settings)]),
+            _table([*_privacy(runtime, settings), *_inspection(settings)]),
             _table(_callers(settings)),
             _table(_tools(runtime)),
             "\n".join(f"Note: {note}" for note in _notes(runtime)),
@@ -68,11 +69,13 @@ def _connections(settings: Settings) -> Iterator[Row]:
         yield "Through", _origin(upstream.proxy.get_secret_value())
     if upstream.forward_headers:
         yield "Not scanned", f"headers {_list(upstream.forward_headers)}"
+    if settings.privacy.enabled:
+        yield "Memory", "in the vault" if vault.url else str(folder_of(settings) or "in the process")
     yield "Vault", _origin(vault.url.get_secret_value()) if vault.url else "in memory"
 
 
-def _privacy(runtime: Runtime) -> Iterator[Row]:
-    privacy, analysis, engine = runtime.settings.privacy, runtime.settings.analysis, runtime.engine
+def _privacy(runtime: Runtime, settings: Settings) -> Iterator[Row]:
+    privacy, analysis, engine = settings.privacy, settings.analysis, runtime.engine
     if not privacy.enabled:
         yield "Protected", "nothing: privacy is off"
         return
@@ -90,10 +93,8 @@ def _privacy(runtime: Runtime) -> Iterator[Row]:
     if privacy.rules:
         providers.append("rules")
     yield "Analyzers", f"{', '.join(providers)} ({analysis.mode}, {analysis.failure_policy})"
-    yield (
-        "Tokens",
-        f"per {privacy.token_scope}, with {'a lasting key' if privacy.key else 'a new key at each start'}",
-    )
+    generated = "a generated key" if folder_of(settings) else "a new key at each start"
+    yield "Tokens", f"per {privacy.token_scope}, with {'a lasting key' if privacy.key else generated}"
     yield "Media", "refused" if privacy.media == "refuse" else "passed on unscanned"
     restore, action = runtime.profile.output.restore, runtime.profile.output.action
     if restore is None:

@@ -1,21 +1,26 @@
 """Shares the memory between replicas: each share is a stream in Redis, which every worker reads into its copy."""
 
+import random
 import secrets
 import time
 from collections import OrderedDict, deque
 from collections.abc import Awaitable, Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from coatcheck_proxy.memory.entries import VERSION, Entry, Shares
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.vault import VaultUnavailableError
-from coatcheck_proxy.vault.sealing import Slot
+from coatcheck_proxy.vault.sealing import Envelope
 
 if TYPE_CHECKING:
     from coatcheck_proxy.vault.redis import RedisStore
 
 _BATCH = 64
 _BATCHES_AT_ONCE = 200
+_CACHED_SLOTS = 2048
+# The share of writes that also drop the batches that have expired.
+_TRIMMED = 1 / 16
 _MOST_CURSORS = 100_000
 _MOST_UNSENT = 20_000
 # A request's batch holds several texts, and mostly one or two values.
@@ -29,7 +34,9 @@ class Journal:
 
     def __init__(self, store: "RedisStore", key: bytes, settings: VaultSettings, ttl: float) -> None:
         self._store = store
-        self._key = key
+        self._slot = lru_cache(_CACHED_SLOTS)(
+            lambda share: Envelope(key, f"memory {VERSION}", "", str(share))
+        )
         self._share_size = settings.memory_entries
         self._milliseconds = int(ttl * 1000) + 1
         self._name = secrets.token_hex(4)
@@ -77,15 +84,14 @@ class Journal:
     def _commands(self, share: int, entries: Sequence[Entry]) -> list[tuple[Any, ...]]:
         slot = self._slot(share)
         most = self._share_size if entries[0].length else 1 + self._share_size // _TEXTS_PER_BATCH
-        expired = max(0, int(time.time() * 1000) - self._milliseconds)
-        return [
+        commands: list[tuple[Any, ...]] = [
             ("XADD", slot.address, "MAXLEN", "~", most, "*", "by", self._name, "entries", slot.seal(entries)),
-            ("XTRIM", slot.address, "MINID", "~", expired),
             ("PEXPIRE", slot.address, self._milliseconds),
         ]
-
-    def _slot(self, share: int) -> Slot:
-        return Slot(self._key, f"memory {VERSION}", "", str(share))
+        if random.random() < _TRIMMED:
+            expired = max(0, int(time.time() * 1000) - self._milliseconds)
+            commands.append(("XTRIM", slot.address, "MINID", "~", expired))
+        return commands
 
     async def _call(self, commands: list[tuple[Any, ...]]) -> list[Any]:
         started = time.monotonic()

@@ -22,7 +22,13 @@ def folder_of(settings: Settings) -> Path | None:
     vault = settings.vault
     if vault.url or vault.state_dir is False or not settings.privacy.enabled:
         return None
-    return vault.state_dir.expanduser() if vault.state_dir else user_state_path("coatcheck", appauthor=False)
+    if vault.state_dir:
+        return Path(os.path.expanduser(vault.state_dir))
+    default = user_state_path("coatcheck", appauthor=False)
+    if default.is_absolute():
+        return default
+    warn_not_lasting(default, "this user has no home")
+    return None
 
 
 def open_state(settings: Settings) -> tuple[bytes, Path | None]:

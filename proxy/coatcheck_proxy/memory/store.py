@@ -5,15 +5,15 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
 from coatcheck import ConfigurationError
 from coatcheck_proxy.memory.entries import Entry, Shares
+from coatcheck_proxy.memory.hashing import Hasher
 from coatcheck_proxy.memory.journal import Journal
 from coatcheck_proxy.memory.sieve import Sieve
 from coatcheck_proxy.memory.state import warn_not_lasting
@@ -29,7 +29,8 @@ Trouble = Literal["not_shared", "not_stored", "evicted"]
 _RENEWAL = 1 / 30
 # Anchors of entries that are gone stay in the sieve, so it is built anew after this many more.
 _SIEVE_GROWTH = 2_000_000
-_QUICK_ENTRIES = 100
+QUICK_ENTRIES = 50
+_CACHED_CALLERS = 1024
 _SECONDS_BETWEEN_WARNINGS = 60
 _DAMAGED = "The memory in {} is damaged. Restore the file, or delete it: what was protected so far is then forgotten."
 
@@ -54,14 +55,15 @@ class Memory:
         self._warned: dict[Trouble, float] = {}
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "memory")
+        self._tidying: Future[None] | None = None
+        self.hasher = lru_cache(_CACHED_CALLERS)(partial(Hasher, key))
         self._journal = None
         if settings.url:
             from coatcheck_proxy.vault.redis import RedisStore
 
             store = RedisStore(settings.url.get_secret_value().strip(), settings.timeout)
             self._journal = Journal(store, key, settings, settings.memory_ttl + self._renew_after)
-        self._file = self._open_file(path) if path else None
-        self._tables = [self._file or self._open(None)]
+        self._tables = [(self._open_file(path) if path else None) or self._open(None)]
         """A second one, in the process, takes what the file cannot."""
         self._clear_sieve()
         try:
@@ -85,31 +87,35 @@ class Memory:
         except sqlite3.DatabaseError:
             raise ConfigurationError(_DAMAGED.format(path)) from None
 
-    def is_fresh(self, entry: Entry) -> bool:
-        return time.time() < entry.seen + self._renew_after
+    def renew_before(self) -> float:
+        """An entry that was last written before this time is written anew when it is used."""
+        return time.time() - self._renew_after
 
-    def get(self, anchor: int, length: int, keys: Sequence[int]) -> dict[int, Entry]:
-        with self._reading():
-            found = [entry for table in self._tables for entry in table.get(anchor, length, keys)]
-        return {entry.key: entry for entry in sorted(found, key=lambda entry: entry.seen)}
+    def get(self, keys: Sequence[int]) -> dict[int, Entry]:
+        try:
+            return {entry.key: entry for table in self._tables for entry in table.get(keys)}
+        except sqlite3.DatabaseError:
+            raise self._damaged() from None
 
-    def lengths(self, anchor: int) -> set[int]:
-        with self._reading():
-            return {length for table in self._tables for length in table.lengths(anchor)}
+    def lengths(self, anchors: Sequence[int]) -> set[tuple[int, int]]:
+        try:
+            return {pair for table in self._tables for pair in table.lengths(anchors)}
+        except sqlite3.DatabaseError:
+            raise self._damaged() from None
 
     def sieve(self) -> Sieve:
         """With every anchor that any process has written."""
-        with self._lock, self._reading():
+        with self._lock:
             if self._sieve.added > self._sieve_limit:
                 self._clear_sieve()
             is_new = not self._cursors
-            for table in self._tables:
-                cursor = None
-                while cursor != self._cursors.setdefault(table, 0):
-                    cursor = self._cursors[table]
-                    self._cursors[table], rows = table.anchors_after(cursor)
-                    if rows:
+            try:
+                for table in self._tables:
+                    for cursor, rows in table.anchors_after(self._cursors.setdefault(table, 0)):
                         self._sieve.add(rows)
+                        self._cursors[table] = cursor
+            except sqlite3.DatabaseError:
+                raise self._damaged() from None
             if is_new:
                 self._sieve_limit += self._sieve.added
             return self._sieve
@@ -118,13 +124,9 @@ class Memory:
         self._sieve, self._sieve_limit = Sieve(), _SIEVE_GROWTH
         self._cursors: dict[Table, int] = {}
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError:
-            log.error(_DAMAGED.format(self._path))
-            raise VaultUnavailableError(_DAMAGED.format(self._path)) from None
+    def _damaged(self) -> VaultUnavailableError:
+        log.error("%s", _DAMAGED.format(self._path))
+        return VaultUnavailableError(_DAMAGED.format(self._path))
 
     async def refresh(self, shares: Shares) -> None:
         """Takes in what other replicas remember of this caller."""
@@ -145,22 +147,25 @@ class Memory:
             self._report("not_shared", f"{error.message} This worker goes on with its own memory.")
 
     async def _keep(self, shares: Shares, entries: Sequence[Entry]) -> None:
-        if self._file or len(entries) > _QUICK_ENTRIES:
-            if entries:
-                await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._put, shares, entries)))
-        elif entries:
-            self._put(shares, entries)
+        table = self._tables[0]
+        # A few entries take less than the trip to another thread, unless the database is busy or failing.
+        if entries and (len(entries) > QUICK_ENTRIES or not table.put_at_once(shares, entries)):
+            await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._put, shares, entries)))
+        if table.is_untidy and (self._tidying is None or self._tidying.done()):
+            self._tidying = self._thread.submit(self._put, shares, ())
 
     def _put(self, shares: Shares, entries: Sequence[Entry]) -> None:
         try:
-            lost = self._tables[0].put(shares, entries)
+            self._tables[0].put(shares, entries)
+            lost = self._tables[0].tidy()
         except sqlite3.DatabaseError as error:
             self._report(
                 "not_stored", f"Cannot write to {self._path} ({error}). A restart will forget what is new."
             )
             if len(self._tables) == 1:
                 self._tables = [*self._tables, self._open(None)]
-            lost = self._tables[1].put(shares, entries)
+            self._tables[1].put(shares, entries)
+            lost = self._tables[1].tidy()
         if lost:
             self._report(
                 "evicted", "Values were forgotten before their time; raise `vault.memory_entries`.", lost

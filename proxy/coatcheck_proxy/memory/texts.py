@@ -2,7 +2,8 @@
 
 A text is filed twice. Its key in its place, after all that its caller said before, finds it in an unedited
 conversation. Its key alone finds it after that conversation was trimmed or edited, but binds only history: a
-new message that repeats an old one is analyzed like any other.
+new message that repeats an old one is analyzed like any other. The preamble of tools and system prompts is
+the same in many conversations, and has one key for all of them.
 """
 
 import time
@@ -19,6 +20,9 @@ from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.wire.parts import Text
 
 _FROM_MEMORY = ("memory",)
+_SYSTEM = ("system", "developer")
+# A reply does not know under which field it will come back, so all that the model wrote has one context.
+_MODEL = "model"
 
 
 class Marks(NamedTuple):
@@ -28,12 +32,6 @@ class Marks(NamedTuple):
     """The upstream, and what is protected. Under another, a text has no record."""
     rules: str
     """The operator's rules. Under others, these are applied to old text too."""
-
-
-class _Filing(NamedTuple):
-    alone: int
-    placed: int
-    is_preamble: bool
 
 
 class Texts:
@@ -46,72 +44,60 @@ class Texts:
         self._marks = marks
         self._said = ""
         """Stands for all that the caller's side has said in this request."""
-        self._filings: dict[int, _Filing] = {}
-        self._stored: dict[int, Entry] = {}
+        self._keys: dict[int, tuple[int, int]] = {}
+        """For each text, its key alone and its key in its place."""
+        self.current: set[int] = set()
+        """The texts whose records, and so what is remembered of their values, need no writing."""
 
     def look_up(self, texts: Sequence[Text], conversation: str) -> list[Earlier | None]:
         """What is known of each of a request's texts. `conversation` is its name, if the client gave one."""
         self._file(texts, conversation)
-        keys = [key for filing in self._filings.values() for key in (filing.alone, filing.placed)]
-        self._stored = self._memory.get(0, 0, keys) if keys else {}
+        stored = self._memory.get([placed for _, placed in self._keys.values()])
+        if missing := [
+            alone for alone, placed in self._keys.values() if placed not in stored and alone != placed
+        ]:
+            stored |= self._memory.get(missing)
         history_end = max((index for index, text in enumerate(texts) if text.message.by_model), default=-1)
+        untouched, renew_before = self._data(()), self._memory.renew_before()
         earlier: list[Earlier | None] = [None] * len(texts)
-        for index, filing in self._filings.items():
-            placed = self._stored.get(filing.placed)
-            if entry := placed or self._stored.get(filing.alone):
-                rules, places = orjson.loads(entry.data)
-                hits = [_hit(*place) for place in places]
-                if placed is None and index > history_end:
-                    earlier[index] = Earlier(hits, "anything")
-                else:
-                    earlier[index] = Earlier(hits, "nothing" if rules == self._marks.rules else "rules")
+        for index, (alone, placed) in self._keys.items():
+            if not (entry := stored.get(placed) or stored.get(alone)):
+                continue
+            rules, hits = (self._marks.rules, []) if entry.data == untouched else _parsed(entry.data)
+            if entry.key != placed and index > history_end:
+                earlier[index] = Earlier(hits, "anything")
+            elif rules != self._marks.rules:
+                earlier[index] = Earlier(hits, "rules")
+            else:
+                earlier[index] = Earlier(hits, "nothing")
+                if entry.seen >= renew_before:
+                    self.current.add(index)
         return earlier
 
     def _file(self, texts: Sequence[Text], conversation: str) -> None:
-        said, opening = conversation, None
-        preamble: dict[int, int] = {}
+        said, opened = conversation, False
         for index, text in enumerate(texts):
             role = text.message.role
             # Settings are no part of the prompt, and exempted places must not pass in another field.
             if text.exempts or text.is_filter or not (role or text.is_schema):
                 continue
-            alone = self._key(text.text, text.message.by_model, "schema" if text.is_schema else text.context)
-            if role in ("", "tool_definition") or (role in ("system", "developer") and opening is None):
-                preamble[index] = alone
-                continue
-            self._filings[index] = _Filing(alone, self._hasher.key(said, str(alone)), False)
-            if not text.message.by_model:
-                said = str(self._filings[index].placed)
-                opening = opening or said
-        for index, alone in preamble.items():
-            self._filings[index] = _Filing(alone, self._hasher.key(opening or said, str(alone)), True)
+            is_preamble = text.is_schema or role == "tool_definition" or (role in _SYSTEM and not opened)
+            context = f"{'preamble' if is_preamble else 'caller'} {text.context}"
+            alone = placed = self._key(_MODEL if text.message.by_model else context, text.text)
+            if not is_preamble:
+                placed, opened = self._hasher.key(said, str(alone)), True
+                said = said if text.message.by_model else str(placed)
+            self._keys[index] = alone, placed
         self._said = said
 
-    def _key(self, text: str, by_model: bool, context: str) -> int:
-        # A reply does not know under which field it will come back.
-        return self._hasher.key(f"{self._marks.profile} {'model' if by_model else f'caller {context}'}", text)
-
-    def is_current(self, index: int, earlier: Earlier | None) -> bool:
-        """Whether this text's record, and so what is remembered of its values, needs no writing."""
-        if earlier is None or earlier.adds != "nothing":
-            return False
-        filing = self._filings[index]
-        return self._memory.is_fresh(self._stored.get(filing.placed) or self._stored[filing.alone])
+    def _key(self, context: str, text: str) -> int:
+        return self._hasher.key(f"{self._marks.profile} {context}", text)
 
     def note_sent(self, index: int, hits: Sequence[Hit], *, complete: bool) -> None:
         """After an analysis that was not `complete`, the same request is analyzed again if it is repeated."""
-        if (filing := self._filings.get(index)) is None:
-            return
-        data, alone = self._data(hits), self._stored.get(filing.alone)
-        if not complete:
-            self._write(data, filing.alone)
-        # A preamble is the same in very many conversations, so it is filed in its place only where it differs.
-        elif not filing.is_preamble:
-            self._write(data, filing.alone, filing.placed)
-        elif alone is None or (alone.data == data and not self._memory.is_fresh(alone)):
-            self._write(data, filing.alone)
-        elif alone.data != data:
-            self._write(data, filing.placed)
+        if index in self._keys:
+            alone, placed = self._keys[index]
+            self._write(self._data(hits), *({alone, placed} if complete else {alone} - {placed}))
 
     def note_written(self, shown: str, hits: Sequence[Hit]) -> None:
         """A text of the reply as the client got it, and where the model had written tokens in it."""
@@ -119,18 +105,27 @@ class Texts:
             cut = len(shown) - len(shown.lstrip()) if text != shown else 0
             moved = [hit._replace(start=hit.start - cut, end=hit.end - cut) for hit in hits]
             if text and all(hit.start >= 0 and hit.end <= len(text) for hit in moved):
-                alone = self._key(text, True, "")
+                alone = self._key(_MODEL, text)
                 self._write(self._data(moved), alone, self._hasher.key(self._said, str(alone)))
 
     def _data(self, hits: Sequence[Hit]) -> str:
-        places = [
-            (hit.start, hit.end, hit.type, hit.depth, hit.is_number, *(hit.written or ())) for hit in hits
-        ]
+        places = [(hit.start, hit.end, hit.type, hit.depth, hit.is_number, *_spelling(hit)) for hit in hits]
         return orjson.dumps([self._marks.rules, places]).decode()
 
     def _write(self, data: str, *keys: int) -> None:
         self._pending.extend(Entry(key, 0, 0, data, time.time()) for key in keys)
 
 
+def _spelling(hit: Hit) -> list[str]:
+    """The token that the model wrote, and its spelling if that differs."""
+    return list(dict.fromkeys(hit.written or ()))
+
+
+def _parsed(data: str) -> tuple[str, list[Hit]]:
+    rules, places = orjson.loads(data)
+    return rules, [_hit(*place) for place in places]
+
+
 def _hit(start: int, end: int, type_: str, depth: int, is_number: bool, *written: str) -> Hit:
-    return Hit(start, end, type_, 1.0, _FROM_MEMORY, depth, is_number, Written(*written) if written else None)
+    token = Written(written[0], written[-1]) if written else None
+    return Hit(start, end, type_, 1.0, _FROM_MEMORY, depth, is_number, token)

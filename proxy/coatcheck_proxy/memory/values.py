@@ -2,11 +2,12 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from coatcheck.detection.known import KnownValues, fold, is_whole_word
 from coatcheck.errors import LimitError
+from coatcheck.text.decoded import windows
 from coatcheck_proxy.memory.entries import Entry
 from coatcheck_proxy.memory.hashing import ANCHOR, Hasher
 from coatcheck_proxy.memory.store import Memory
@@ -18,7 +19,6 @@ _SHORTEST_KEY = 20
 _GROUPED_DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)+")
 _UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}", re.IGNORECASE)
 _LONGEST_WORD = 14
-_SECTION = 65_536
 # Comparisons for each character of a text.
 _EFFORT = 8
 
@@ -66,8 +66,12 @@ def _in(conversation: str) -> str:
     return f"value in {conversation}"
 
 
-Candidates = dict[tuple[int, int], dict[str, str]]
-"""By anchor and length: each stretch that may be a remembered value, and the run of a key's letters around it."""
+class Candidates(NamedTuple):
+    """Stretches of a text that begin like a remembered value, and are as long."""
+
+    values: set[str]
+    pieces: set[tuple[str, str]]
+    """Each with the run of a key's letters around it."""
 
 
 class Values:
@@ -78,73 +82,92 @@ class Values:
         self._hasher = hasher
         self._pending = pending
         self._noted: set[_Form] = set()
+        self._unwritten: set[_Form] = set()
 
     def note(self, values: Iterable[tuple[str, str]], conversation: str, *, everywhere: bool) -> None:
         """Takes values with their types. Ordinary ones never count `everywhere`, so no false alarm spreads."""
+        for value, type_ in values:
+            if len(value) > 1:
+                self._unwritten.update(
+                    _forms(value, type_, conversation, everywhere and not is_ordinary(value))
+                )
+
+    @property
+    def unwritten(self) -> int:
+        return len(self._unwritten)
+
+    def write(self) -> None:
+        """Makes entries of what was noted, unless the memory has fresh ones."""
+        forms = self._unwritten - self._noted
+        self._noted |= forms
+        self._unwritten = set()
+        # What counts everywhere need not count in its conversation too.
         forms = {
-            form
-            for value, type_ in values
-            if len(value) > 1
-            for form in _forms(value, type_, conversation, everywhere and not is_ordinary(value))
-        } - self._noted
+            f for f in forms if f.context == _ANYWHERE or _Form(_ANYWHERE, fold(f.text), f.type) not in forms
+        }
         if not forms:
             return
-        self._noted |= forms
-        now = time.time()
-        for form, anchor in zip(forms, self._hasher.anchors_of([form.text for form in forms]), strict=True):
-            key, length = self._hasher.key(form.context, form.text), len(form.text)
-            stored = self._memory.get(anchor, length, [key]).get(key)
-            if stored is None or not self._memory.is_fresh(stored):
-                self._pending.append(Entry(key, anchor, length, form.type, now))
+        by_key = {self._hasher.key(form.context, form.text): form for form in forms}
+        now, renew_before = time.time(), self._memory.renew_before()
+        for key, entry in self._memory.get(list(by_key)).items():
+            if entry.seen >= renew_before:
+                del by_key[key]
+        if by_key:
+            anchors = self._hasher.anchors_of([form.text for form in by_key.values()])
+            for (key, form), anchor in zip(by_key.items(), anchors, strict=True):
+                self._pending.append(Entry(key, anchor, len(form.text), form.type, now))
 
     def candidates(self, texts: Iterable[str]) -> Candidates:
-        sieve = self._memory.sieve()
-        found: Candidates = {}
-        text = "\0".join(texts) if sieve.added else ""
-        lengths: dict[int, set[int]] = {}
+        found = Candidates(set(), set())
+        text = "\0".join(texts)
+        offsets = self._likely_offsets(text) if text else {}
         effort = _EFFORT * len(text) + 1000
-        for start in range(0, len(text), _SECTION):
-            anchors, offsets = self._hasher.anchors_in(text[start : start + _SECTION + ANCHOR], sieve.widths)
-            passing = sieve.passing(anchors)
-            for anchor, at in zip(
-                anchors[passing].tolist(), (offsets[passing] + start).tolist(), strict=True
-            ):
-                if anchor not in lengths:
-                    lengths[anchor] = self._memory.lengths(anchor)
-                for length in lengths[anchor]:
-                    effort -= 1 + (length >> 8)
-                    stretch = text[at : at + length]
-                    if length == _PIECE:
-                        found.setdefault((anchor, length), {})[_run_around(text, at)] = stretch
-                    if len(stretch) == length and _stands_alone(text, at, at + length):
-                        found.setdefault((anchor, length), {})[stretch] = stretch
-                if effort < 0:
-                    raise LimitError(
-                        "The text repeats too many values that begin alike; send less of it at once."
-                    )
+        if not offsets:
+            return found
+        for anchor, length in self._memory.lengths(list(offsets)):
+            effort -= len(offsets[anchor]) * (1 + length // 256)
+            if effort < 0:
+                raise LimitError(
+                    "The text repeats too many values that begin alike; send less of it at once."
+                )
+            for at in offsets[anchor]:
+                if at + length <= len(text) and _stands_alone(text, at, at + length):
+                    found.values.add(text[at : at + length])
+                if length == _PIECE:
+                    found.pieces.add((text[at : at + length], _run_around(text, at)))
         return found
 
-    def recall(self, candidates: Candidates, conversations: Iterable[str] = ()) -> dict[str, str]:
-        """The candidates that are remembered, with their types: everywhere, or else in these conversations."""
-        contexts = list(map(_in, conversations))
-        recalled: dict[str, str] = {}
-        for (anchor, length), stretches in candidates.items():
-            meanings: dict[int, list[str]] = {}
-            for whole, stretch in stretches.items():
-                for context, text in _readings(whole, stretch, contexts):
-                    meanings.setdefault(self._hasher.key(context, text), []).append(whole)
-            for key, entry in self._memory.get(anchor, length, list(meanings)).items():
-                recalled |= dict.fromkeys(meanings[key], entry.data)
-                if not self._memory.is_fresh(entry):
-                    self._pending.append(entry._replace(seen=time.time()))
-        return recalled
+    def _likely_offsets(self, text: str) -> dict[int, list[int]]:
+        """By anchor: where one stands that the sieve lets pass."""
+        sieve = self._memory.sieve()
+        likely: dict[int, list[int]] = {}
+        if not sieve.added:
+            return likely
+        for start, end in windows(len(text)):
+            anchors, offsets = self._hasher.anchors_in(text[start : end + ANCHOR], sieve.widths)
+            if len(passing := sieve.passing(anchors)):
+                for anchor, at in zip(anchors[passing].tolist(), offsets[passing].tolist(), strict=True):
+                    likely.setdefault(anchor, []).append(start + at)
+        return likely
 
+    def recall(self, candidates: Candidates) -> dict[str, str]:
+        """Those that are remembered in all conversations, with their types."""
+        keys = [(self._hasher.key(_ANYWHERE, fold(value)), value) for value in candidates.values]
+        return self._types(keys + [(self._hasher.key(_PART, piece), run) for piece, run in candidates.pieces])
 
-def _readings(whole: str, stretch: str, contexts: list[str]) -> Iterator[tuple[str, str]]:
-    if whole == stretch:
-        yield from [(context, stretch) for context in contexts] or [(_ANYWHERE, fold(stretch))]
-    if len(stretch) == _PIECE and not contexts:
-        yield _PART, stretch
+    def recall_in(self, candidates: Candidates, conversations: Iterable[str]) -> dict[str, str]:
+        contexts = set(map(_in, conversations))
+        return self._types(
+            [(self._hasher.key(c, value), value) for c in contexts for value in candidates.values]
+        )
+
+    def _types(self, keyed: list[tuple[int, str]]) -> dict[str, str]:
+        stored = self._memory.get([key for key, _ in keyed]) if keyed else {}
+        renew_before = self._memory.renew_before()
+        self._pending += (
+            entry._replace(seen=time.time()) for entry in stored.values() if entry.seen < renew_before
+        )
+        return {value: stored[key].data for key, value in keyed if key in stored}
 
 
 def _run_around(text: str, at: int) -> str:
@@ -179,8 +202,3 @@ def _pieces(secret: str) -> Iterator[str]:
                 )
                 if mixed and len(set(piece)) > _PIECE // 2:
                     yield piece
-
-
-def typed(values: Mapping[str, str], types: frozenset[str]) -> Recalled:
-    """Leaves out the values whose type is no longer protected."""
-    return Recalled({value: type_ for value, type_ in values.items() if type_ in types})

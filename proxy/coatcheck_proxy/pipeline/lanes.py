@@ -28,7 +28,7 @@ def bulk_of(texts: Sequence[Text]) -> int:
 
 def bulk_of_json(data: bytes) -> int:
     """Its commas tell roughly how many texts it may hold."""
-    return len(data) if len(data) > _SMALL * _HANDLED else len(data) + _PER_TEXT // 4 * data.count(b",")
+    return len(data) + _PER_TEXT // 4 * data.count(b",", 0, _SMALL * _HANDLED)
 
 
 class _Lane:

@@ -17,7 +17,7 @@ _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|(?<=[0-9])(?=[A
 
 
 async def check_names(
-    context: Context, tokenizer: Tokenizer, memory: Recollection | None, names: Iterable[str]
+    context: Context, tokenizer: Tokenizer, memory: Recollection, names: Iterable[str]
 ) -> None:
     """Call it after the request's texts were tokenized, so that their values are known."""
     if not (distinct := list(dict.fromkeys(names))):
@@ -29,23 +29,21 @@ async def check_names(
 
 
 def _check(
-    context: Context, tokenizer: Tokenizer, memory: Recollection | None, names: list[str], scan: Scan
+    context: Context, tokenizer: Tokenizer, memory: Recollection, names: list[str], scan: Scan
 ) -> None:
     # A model's guess that a tool's name holds a person's is not reason enough to refuse a request.
     types = {hit.type for hits in tokenizer.detect(scan) for hit in hits} - GUESSED_TYPES
-    joined = "\n".join(names)
-    text = f"{joined}\n{_JOINT.sub(' ', joined)}"
+    glued = [name for name in names if not (name.islower() and name.replace("_", "").isalpha())]
+    text = "\n".join([*names, _JOINT.sub(" ", "\n".join(glued))])
     known = tokenizer.known()
     values = {text[start:end]: type_ for start, end, type_ in known.find(text)} if known else {}
-    if memory:
-        values |= memory.values.recall(memory.values.candidates([text]))
-    defining = {
-        original.value.lower() for original in tokenizer.originals().values() if original.value in names
-    }
-    allowed = {value.lower() for value in context.profile.privacy.allow}
+    values |= memory.values.recall(memory.values.candidates([text]))
+    guessed = {original.value for original in tokenizer.originals().values()}.intersection(names)
     for value, type_ in values.items():
-        is_guess = type_ in GUESSED_TYPES and (value.isalnum() or value.lower() in defining)
-        if not (is_guess or is_ordinary(value) or value.lower() in allowed):
+        # One word of a name gives nobody away, nor does a tool's own name that was taken for a person's.
+        is_guess = type_ in GUESSED_TYPES and (value.isalnum() or value in guessed)
+        is_allowed = any(value.lower() == allowed.lower() for allowed in context.profile.privacy.allow)
+        if not (is_guess or is_allowed or is_ordinary(value)):
             types.add(type_)
     if types := types & context.profile.engine.types:
         raise InvalidInputError(

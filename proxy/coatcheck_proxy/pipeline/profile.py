@@ -71,9 +71,7 @@ class Context:
     def history(self) -> History:
         return History(self.services.vault, self.caller.id, self.services.vault_settings.history_ttl)
 
-    async def recollection(self) -> Recollection | None:
-        if not self.profile.privacy.enabled:
-            return None
+    async def recollection(self) -> Recollection:
         recollection = Recollection(self.services.memory, self.caller.id, self.profile.marks)
         await recollection.refresh()
         return recollection

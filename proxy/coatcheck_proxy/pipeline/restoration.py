@@ -18,7 +18,11 @@ from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.wire.parts import Slot, Text
 
-_AROUND_ADDRESS = frozenset(" \t\r\n\"'<>()[]`,;.|*\\")
+# What may stand around an address. `\n` is a line break inside JSON.
+_ADDRESS_START = re.compile(r"""(?<![^\s"'<>(\[`|*,])|(?<=\\n)""")
+_ADDRESS_END = re.compile(r"""[.,;:!?]?(?![^\s"'<>)\]`|*\\])""")
+# Characters that are searched for one reply's addresses. Past that, further addresses keep their tokens.
+_MOST_SEARCHED = 200_000_000
 _ENDING = re.compile(r"[A-Za-zÀ-ÿ]{1,8}")
 
 
@@ -57,7 +61,11 @@ class Restoration:
 
     def _came_in_request(self, address: str) -> bool:
         if address not in self._addresses:
-            self._addresses[address] = any(_holds_address(source, address) for source in self._sources)
+            if not self._addresses:
+                self._sources = ["\n".join(self._sources).replace("\\/", "/")]
+            [request] = self._sources
+            affordable = len(self._addresses) * len(request) < _MOST_SEARCHED
+            self._addresses[address] = affordable and _holds_address(request, address)
         return self._addresses[address]
 
     def flow(self) -> "Flow":
@@ -191,15 +199,11 @@ def edit_text(text: Text, edits: Sequence[Edit]) -> None:
                 holder[key] = offsets.moved(holder[key])
 
 
-def _holds_address(source: str, address: str) -> bool:
+def _holds_address(request: str, address: str) -> bool:
     """As a whole address, and not as part of a longer one."""
-    for text in (source, source.replace("\\/", "/")):
-        start = text.find(address)
-        while start >= 0:
-            before, after = text[start - 1 : start], text[start + len(address) :][:1]
-            if (not before or before in _AROUND_ADDRESS or before in "=:n") and (
-                not after or after in _AROUND_ADDRESS
-            ):
-                return True
-            start = text.find(address, start + 1)
+    start = request.find(address)
+    while start >= 0:
+        if _ADDRESS_START.match(request, start) and _ADDRESS_END.match(request, start + len(address)):
+            return True
+        start = request.find(address, start + len(address))
     return False

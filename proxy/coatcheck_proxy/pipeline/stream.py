@@ -62,6 +62,7 @@ class Relay:
         self._wire = wire
         self._reader = reader
         self._reply = reply
+        self._run = partial(reply.context.services.lanes.run, admitted=True)
         self._limits = reply.context.profile.limits
         self._buffers = reply.context.profile.buffers
         self._holding = self._buffers
@@ -84,10 +85,15 @@ class Relay:
             self._wire.drop_model_text(self._reader.failure)
         if not steps:
             self._held_bytes += max(1, len(data) - _FRAME_BYTES)
-        elif any([self._take(step) for step in steps]):  # noqa: C419 - every step must be taken
-            self._held_bytes += len(data)
+        for step in steps:
+            if self._take(step):
+                self._held_bytes += len(data) // len(steps)
         if self._held_bytes > self._limits.body_bytes:
             raise reply_too_large("limits.body_bytes")
+
+    async def feed_large(self, data: bytes) -> None:
+        """The same, off the event loop if it is worth that."""
+        await self._run(partial(self.feed, data), bulk_of_json(data))
 
     def output(self) -> bytes:
         data = b"".join(self._out)
@@ -96,11 +102,10 @@ class Relay:
 
     async def finish(self) -> None:
         """After the upstream's last event: judges what was held, and releases it."""
-        run = partial(self._reply.context.services.lanes.run, admitted=True)
-        await run(self._gather, self._held_bytes + sum(flow.length for flow in self._flows.values()))
+        await self._run(self._gather, self._held_bytes + sum(flow.length for flow in self._flows.values()))
         await self._reply.settle(self._unsettled, self._reader.reply)
         await self._reply.save()
-        await run(self._release, self._held_bytes)
+        await self._run(self._release, self._held_bytes)
 
     def close(self) -> None:
         """However the stream ended: accounts for what it has shown."""
@@ -220,7 +225,7 @@ async def relay_whole(
     reader = WholeReply(wire)
     relay = Relay(wire, reader, reply)
     with as_reply_errors():
-        await reply.context.services.lanes.run(partial(relay.feed, data), bulk_of_json(data), admitted=True)
+        await relay.feed_large(data)
     if only_errors:
         if not reader.failure:
             raise invalid_reply("is not the stream that was asked for")

@@ -11,7 +11,7 @@ from coatcheck.events import Boundary
 from coatcheck.text.decoded import View
 from coatcheck.tokenizer import Hits, Tokenized, Tokenizer
 from coatcheck_proxy.memory.recollection import Recollection
-from coatcheck_proxy.memory.values import Candidates, typed
+from coatcheck_proxy.memory.values import Recalled
 from coatcheck_proxy.pipeline.contents import passages_of, usable_hits
 from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.lanes import bulk_of
@@ -27,7 +27,7 @@ class Tokenizing:
         context: Context,
         tokenizer: Tokenizer,
         conversation: Conversation,
-        memory: Recollection | None,
+        memory: Recollection,
         *,
         as_sent: bool = False,
     ) -> None:
@@ -35,7 +35,7 @@ class Tokenizing:
         self._tokenizer = tokenizer
         self._conversation = conversation
         self._memory = memory
-        self._records = memory.texts if memory and as_sent else None
+        self._records = memory.texts if as_sent else None
 
     async def run(
         self, texts: Sequence[Text], boundary: Boundary, *, admitted: bool = False
@@ -71,53 +71,48 @@ class Tokenizing:
         if self._context.trace:
             self._context.trace(tokenizer, [text.text for text in texts], results)
         for text, result in zip(texts, results, strict=True):
-            text.write(result.text)
+            if result.tokens:
+                text.write(result.text)
         return results
 
     def _find(self, texts: Sequence[Text], scan: Scan) -> list[Hits]:
         """The analyzers' hits, then the caller's remembered values, then those of this conversation alone."""
         tokenizer, conversation = self._tokenizer, self._conversation
         found = tokenizer.detect(scan)
-        candidates: Candidates = {}
-        if self._memory:
-            new = [
-                r.text
-                for index, is_open in enumerate(scan.is_open)
-                if is_open
-                for r in scan.searchable(index)[0]
-            ]
-            candidates = self._memory.values.candidates(new)
-        found = self._with_recalled(scan, found, candidates, ())
         tokenizer.learn(scan, found)
+        values = self._memory.values
+        new = [
+            r.text for index, is_open in enumerate(scan.is_open) if is_open for r in scan.searchable(index)[0]
+        ]
+        candidates = values.candidates(new)
+        if recalled := self._protected(values.recall(candidates)):
+            found = tokenizer.spread(scan, found, recalled)
+            tokenizer.learn(scan, found)
         found = usable_hits(texts, tokenizer.spread(scan, found))
         conversation.settle(texts, found)
-        more = self._with_recalled(scan, found, candidates, {conversation.name, conversation.opening})
-        if more is not found:
+        if recalled := self._protected(
+            values.recall_in(candidates, (conversation.name, conversation.opening))
+        ):
+            more = usable_hits(texts, tokenizer.spread(scan, found, recalled))
             # A definition or schema has no label to lose, and an ordinary word in it is just that.
-            found = usable_hits(
-                texts, [old if t.is_schema else new for t, old, new in zip(texts, found, more, strict=True)]
-            )
+            found = [
+                old if text.is_schema else new for text, old, new in zip(texts, found, more, strict=True)
+            ]
             conversation.settle(texts, found)
         return found
 
-    def _with_recalled(
-        self, scan: Scan, found: list[Hits], candidates: Candidates, conversations: Sequence[str] | set[str]
-    ) -> list[Hits]:
-        if not (self._memory and candidates):
-            return found
-        recalled = typed(
-            self._memory.values.recall(candidates, conversations), self._context.profile.engine.types
-        )
-        return self._tokenizer.spread(scan, found, recalled) if recalled else found
+    def _protected(self, values: dict[str, str]) -> Recalled | None:
+        """Leaves out the values whose type is no longer protected."""
+        types = self._context.profile.engine.types
+        values = {value: type_ for value, type_ in values.items() if type_ in types}
+        return Recalled(values) if values else None
 
     def _remember(self, texts: Sequence[Text], scan: Scan, found: Sequence[Hits]) -> None:
-        if not self._memory:
-            return
         values: set[tuple[str, str]] = set()
         for index, (text, hits) in enumerate(zip(texts, found, strict=True)):
-            if self._records and self._records.is_current(index, scan.earlier[index]):
-                continue
             if self._records:
+                if index in self._records.current:
+                    continue
                 self._records.note_sent(index, hits, complete=scan.complete)
             values.update((hit.value(text.text), hit.type) for hit in hits)
         plain = [(View(value).text, type_) for value, type_ in values if is_spread(value, type_)]

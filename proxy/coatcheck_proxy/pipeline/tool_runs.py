@@ -43,7 +43,7 @@ async def answer_calls(
     bulk = sum(len(call.arguments) for call in calls)
     granted = await context.services.lanes.run(lambda: list(map(_granted, calls, found)), bulk)
     direct = all(call.name in tools.direct for call in calls)
-    memory = await context.recollection()
+    memory = await context.recollection() if context.profile.privacy.enabled else None
     # The calls before each took time, in which the policy or the caller's key may have been withdrawn.
     results = [
         await _answer(await recheck(), memory, call, grant, direct)

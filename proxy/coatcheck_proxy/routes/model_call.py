@@ -18,6 +18,7 @@ from coatcheck_proxy.wire.sse import EventReader
 
 # A batch of 2,048 embeddings is far larger than any text.
 _PASSED_BYTES = 512 * 1024 * 1024
+_LARGE_EVENT = 16_384
 
 
 async def call_model(wire: Wire, connection: Connection, context: Context) -> None:
@@ -112,7 +113,10 @@ async def _stream(
         with writer, as_reply_errors():
             async for chunk in response.chunks:
                 for data in events.feed(chunk):
-                    relay.feed(data)
+                    if len(data) < _LARGE_EVENT:
+                        relay.feed(data)
+                    else:
+                        await relay.feed_large(data)
                 if reader.ended:
                     break
                 if reply.restoration.unsaved:

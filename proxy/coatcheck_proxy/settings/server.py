@@ -60,7 +60,7 @@ class UpstreamSettings(Section):
 class LimitSettings(Section):
     body_bytes: PositiveInt = 32 * 1024 * 1024
     """Size of a request or response body, also after decompression."""
-    bytes_in_flight: PositiveInt = 320 * 1024 * 1024
+    bytes_in_flight: PositiveInt = 256 * 1024 * 1024
     """Memory for the bodies of open requests, each counted four times until it is sent on, before the next gets 503."""
     texts: PositiveInt = 200_000
     """Separate texts in a request: parts of messages, inputs and other fields."""

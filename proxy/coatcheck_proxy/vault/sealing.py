@@ -22,7 +22,7 @@ _LENGTH_BYTES = 4
 _HEADER_BYTES = len(_VERSION) + _NONCE_BYTES
 
 
-class Slot:
+class Envelope:
     """The place of one entry, and the only thing that can open it."""
 
     def __init__(self, key: bytes, kind: str, caller: str, name: str) -> None:

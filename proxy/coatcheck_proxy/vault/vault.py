@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coatcheck.errors import LimitError
-from coatcheck_proxy.vault.sealing import Slot
+from coatcheck_proxy.vault.sealing import Envelope
 from coatcheck_proxy.vault.store import Store
 
 # Without its grant a promised callback fails, and without its record a tool could run twice.
@@ -32,7 +32,7 @@ class Vault:
     async def get_many(self, kind: str, caller: str, names: Sequence[str]) -> list[Any | None]:
         if not names:
             return []
-        slots = [Slot(self._key, kind, caller, name) for name in names]
+        slots = [Envelope(self._key, kind, caller, name) for name in names]
         entries = await self._store.read([slot.address for slot in slots])
         return [slot.open(entry) for slot, entry in zip(slots, entries, strict=True)]
 
@@ -56,7 +56,7 @@ class Vault:
         return slot.open_list(entry or b"")
 
     async def delete(self, kind: str, caller: str, name: str) -> None:
-        await self._store.delete(Slot(self._key, kind, caller, name).address)
+        await self._store.delete(Envelope(self._key, kind, caller, name).address)
 
     async def ping(self) -> None:
         await self._store.ping()
@@ -65,7 +65,7 @@ class Vault:
         await self._store.close()
 
     async def _write(self, kind: str, caller: str, name: str, value: Any, ttl: float, replace: bool) -> bool:
-        slot = Slot(self._key, kind, caller, name)
+        slot = Envelope(self._key, kind, caller, name)
         entry = slot.seal(value)
         if len(entry) > self._max_entry_bytes:
             raise self._too_large()
@@ -73,8 +73,8 @@ class Vault:
             slot.address, entry, ttl, caller=caller, replace=replace, pinned=kind in _PINNED_KINDS
         )
 
-    def _list_slot(self, kind: str, caller: str, name: str) -> Slot:
-        return Slot(self._key, f"list of {kind}", caller, name)
+    def _list_slot(self, kind: str, caller: str, name: str) -> Envelope:
+        return Envelope(self._key, f"list of {kind}", caller, name)
 
     def _too_large(self) -> LimitError:
         return LimitError(

@@ -7,7 +7,7 @@ from coatcheck.errors import CoatcheckError, ConfigurationError, LimitError
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.vault import Vault, open_vault
 from coatcheck_proxy.vault.memory import MemoryStore
-from coatcheck_proxy.vault.sealing import Slot
+from coatcheck_proxy.vault.sealing import Envelope
 from tests.support.redis import RedisServer
 
 KEY = b"0123456789abcdef" * 2
@@ -130,12 +130,12 @@ async def test_a_version_1_entry_opens():
 
 
 def test_a_changed_cut_or_moved_entry_does_not_open():
-    slot = Slot(KEY, "grant", "key:app", "call_0")
+    slot = Envelope(KEY, "grant", "key:app", "call_0")
     for at in range(len(SAMPLE)):
         assert slot.open(SAMPLE[:at]) is None
         assert slot.open(SAMPLE[:at] + bytes([SAMPLE[at] ^ 1]) + SAMPLE[at + 1 :]) is None
-    assert Slot(KEY, "grant", "key:other", "call_0").open(SAMPLE) is None
-    assert Slot(b"another key", "grant", "key:app", "call_0").open(SAMPLE) is None
+    assert Envelope(KEY, "grant", "key:other", "call_0").open(SAMPLE) is None
+    assert Envelope(b"another key", "grant", "key:app", "call_0").open(SAMPLE) is None
 
 
 async def test_a_full_memory_vault_drops_its_oldest_values_but_no_grant_or_run(vault_at):
@@ -175,7 +175,7 @@ async def test_replicas_share_entries_and_redis_holds_nothing_readable(redis, va
 async def test_an_entry_that_does_not_open_is_absent_but_keeps_its_place(redis, vault_at):
     vault = vault_at(redis.url)
     with redis.client() as client:
-        client.set(Slot(KEY, "run", "a", "x").address, b"\x02from a later release")
+        client.set(Envelope(KEY, "run", "a", "x").address, b"\x02from a later release")
     assert await vault.get("run", "a", "x") is None
     assert not await vault.add("run", "a", "x", 1, 60)
 

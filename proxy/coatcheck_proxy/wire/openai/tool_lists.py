@@ -18,7 +18,7 @@ def hosted_name(kind: str) -> str:
 
 def inner_of(tool: Json, nested: bool) -> Json:
     """Chat's `tools` and `tool_choice` are `nested`: they put a tool's fields under its type."""
-    inner = tool.get(str(tool.get("type", "function"))) if nested else None
+    inner = tool.get(str(tool.get("type", "function"))) if nested else tool
     return inner if isinstance(inner, dict) else tool
 
 
