@@ -12,6 +12,7 @@ from coatcheck.events import Event, SessionChange
 from coatcheck.text.decoded import View
 from coatcheck.text.json_leaves import leaves
 from coatcheck.text.trees import map_tree
+from coatcheck.tokens.shape import token_pattern
 
 _PLACEHOLDER = re.compile(r"\{([A-Z][A-Z0-9_]*)(?:\[(-?\d+)\])?\}")
 
@@ -44,8 +45,7 @@ def fill(template: str, request: object) -> str:
     """Replaces `{PERSON}` by the first such token in the request, `{PERSON[1]}` by the second, `[-1]` the last."""
 
     def token(match: re.Match[str]) -> str:
-        shape = rf"(?<![A-Z]_){match[1]}_[a-z0-9]{{8}}"
-        tokens = list(dict.fromkeys(re.findall(shape, json.dumps(request))))
+        tokens = list(dict.fromkeys(re.findall(token_pattern(match[1]), json.dumps(request))))
         index = int(match[2] or 0)
         if not -len(tokens) <= index < len(tokens):
             raise AssertionError(f"The script uses {match[0]}, but the model got {len(tokens)} such tokens.")

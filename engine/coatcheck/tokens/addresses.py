@@ -56,8 +56,9 @@ class AddressWatch:
 
     def read(self, text: str) -> Address | None:
         """Takes the text up to a token, and returns the address that it ends in."""
-        paragraph = _PARAGRAPH_END.split(text)
-        self._has_image = "![" in paragraph[-1] or (self._has_image and len(paragraph) == 1)
+        if self._has_image or "![" in text:
+            paragraphs = _PARAGRAPH_END.split(text)
+            self._has_image = "![" in paragraphs[-1] or (self._has_image and len(paragraphs) == 1)
         text = self._open + text
         found = _search(_OPEN, text) if _MAY_OPEN.search(text) else None
         self._open = text[found.start() :] if found else ""

@@ -30,12 +30,12 @@ class Ledger:
         """The type that each value was first found with."""
         self._hints: dict[str, str] = {}
         """Known values whose type gives way to the one that this session finds."""
-        self.enter(scope)
+        self._scope = scope
+        self._keyed: hashlib.blake2s | None = None
 
     def enter(self, scope: str) -> None:
-        name = f"token scope:{len(self._caller)}:{self._caller}{scope}"
-        scoped = hmac.digest(self._key, name.encode(errors="surrogatepass"), "sha256")
-        self._keyed = hashlib.blake2s(key=scoped, digest_size=12)
+        if scope != self._scope:
+            self._scope, self._keyed = scope, None
 
     def learn(self, value: str, type_: str) -> None:
         self._found.setdefault(View(value).text, type_)
@@ -78,6 +78,10 @@ class Ledger:
         return token
 
     def _suffix(self, message: str) -> str:
+        if self._keyed is None:
+            name = f"token scope:{len(self._caller)}:{self._caller}{self._scope}"
+            scoped = hmac.digest(self._key, name.encode(errors="surrogatepass"), "sha256")
+            self._keyed = hashlib.blake2s(key=scoped, digest_size=12)
         digest = self._keyed.copy()
         digest.update(message.encode(errors="surrogatepass"))
         high, low = divmod(int.from_bytes(digest.digest()) % 36**8, 36**4)

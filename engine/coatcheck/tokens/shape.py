@@ -26,6 +26,11 @@ def make_token(type_: str, suffix: str) -> str:
     return f"{type_}_{suffix}"
 
 
+def token_pattern(type_: str) -> str:
+    """A regular expression for the tokens of one type, as they are made."""
+    return rf"(?<![A-Z]_){type_}_[a-z0-9]{{{SUFFIX_LENGTH}}}"
+
+
 def type_of(token: str) -> str:
     return token[: -SUFFIX_LENGTH - 1]
 

@@ -6,7 +6,6 @@ from functools import partial
 from coatcheck.tokenizer import Tokenizer
 from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.vault.history import KeptResult, conversation_expired
@@ -18,7 +17,8 @@ class Recall:
     """Fetches those originals from the vault, keeps this turn's for the next, and tells when some were lost."""
 
     def __init__(self, context: Context, tokenizer: Tokenizer, wire: Wire | None = None) -> None:
-        self.conversation = Conversation("request")
+        self._conversation = ""
+        """Its name, for the turns that will refer to this one."""
         self._context = context
         self._tokenizer = tokenizer
         self._wire = wire
@@ -39,20 +39,19 @@ class Recall:
         self._tokenizer.adopt(originals)
         return name
 
-    async def results(self, parts: RequestParts) -> None:
+    async def results(self, parts: RequestParts) -> dict[str, str]:
+        """Returns, by call id, the conversation in which each result was tokenized."""
         if not (executors := self._context.profile.tools.executors):
-            return
+            return {}
         run = partial(self._context.services.lanes.run, bulk=bulk_of(parts.texts))
         by_call = await run(partial(_results_with_tokens, parts.texts))
         kept = await self._history.recall_results(list(by_call))
         await run(partial(self._adopt, by_call, kept))
-        self.conversation.result_names = {
-            call: result.conversation for call, result in kept.items() if result.conversation
-        }
         for call, texts in by_call.items():
             # With history at the provider, the request does not say which tool was called.
             if call not in kept and (call not in parts.called or parts.called[call] in executors):
                 self._unbacked += texts
+        return {call: result.conversation for call, result in kept.items() if result.conversation}
 
     def _adopt(self, by_call: dict[str, list[Text]], kept: dict[str, KeptResult]) -> None:
         """Takes only the values whose tokens stand in the result: a call id alone gets nothing."""
@@ -61,7 +60,8 @@ class Recall:
             found = {original for text in by_call[call] for _, _, original in find_tokens(text.text, held)}
             self._tokenizer.adopt(found, earlier=False)
 
-    def note_sent(self, texts: Sequence[Text]) -> None:
+    def note_sent(self, texts: Sequence[Text], conversation: str) -> None:
+        self._conversation = conversation
         foreign = self._tokenizer.foreign_tokens
         self._lost = {token for text in self._unbacked for token in foreign(text.text)}
         self._unbacked = []
@@ -88,7 +88,7 @@ class Recall:
     async def save_reply(self, reply: Json) -> None:
         if self._wire and self._stored and (names := self._wire.stored_reply(reply)):
             await self._history.save_reply(
-                names, self.conversation.name, self._originals(), whole=self._stored.store
+                names, self._conversation, self._originals(), whole=self._stored.store
             )
 
     def _originals(self) -> list[Original]:

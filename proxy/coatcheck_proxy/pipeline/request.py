@@ -41,9 +41,10 @@ class Prepared(NamedTuple):
 async def prepare(
     context: Context, tokenizer: Tokenizer, wire: Wire, data: bytes, headers: Mapping[str, str]
 ) -> Prepared:
-    run = partial(context.services.lanes.run, bulk=bulk_of_json(data))
+    bulk = bulk_of_json(data)
+    run = partial(context.services.lanes.run, bulk=bulk)
     body = await run(partial(parse_request, data, context.profile.limits.nesting))
-    removed, needed = await _keep_authorized_tools(context, wire, body, bulk_of_json(data))
+    removed, needed = await _keep_authorized_tools(context, wire, body, bulk)
     parts = await run(partial(_read, context, wire, body))
     reply = await _tokenize(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
     # Only now is it known that these names may be logged.
@@ -102,10 +103,8 @@ async def _tokenize(
         return Reply(context, tokenizer, Conversation("request"), None, recall, offers)
     named = next(filter(None, map(headers.get, (CONVERSATION_HEADER, *wire.dialect.session_headers))), None)
     given = await recall.stored_history(body) or (named and f"named:{named}")
-    conversation = recall.conversation = Conversation(
-        "caller" if wire.lasting_tokens else privacy.token_scope, given
-    )
-    await recall.results(parts)
+    conversation = Conversation("caller" if wire.lasting_tokens else privacy.token_scope, given)
+    conversation.result_names = await recall.results(parts)
     memory = await context.recollection()
     sources = [text.text for text in parts.texts if not text.message.by_model]
     tokenizing = Tokenizing(context, tokenizer, conversation, memory, as_sent=wire.has_prompt)
@@ -116,7 +115,7 @@ async def _tokenize(
             "Embeddings of personal data need tokens that outlast this machine, or queries would stop matching "
             "your index. Set `privacy.key` (or COATCHECK_PRIVACY__KEY) to 32 or more random characters."
         )
-    recall.note_sent(parts.texts)
+    recall.note_sent(parts.texts, conversation.name)
     offers |= _offers_with_tokens(tokenizer, parts, results)
     return Reply(context, tokenizer, conversation, memory, recall, offers, sources)
 

@@ -77,6 +77,8 @@ class Restoration:
             edits = restore_document(
                 text.text, self.restorable, is_json=True, nesting=self._tokenizer.limits.nesting
             )
+        elif "_" not in text.text:
+            edits = []
         else:
             restorer = Restorer(self.restorable)
             restorer.feed(text.text, last=True)

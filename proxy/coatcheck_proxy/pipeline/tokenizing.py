@@ -54,16 +54,15 @@ class Tokenizing:
     def _tokenize(self, texts: Sequence[Text], scan: Scan, boundary: Boundary) -> list[Tokenized]:
         tokenizer, conversation = self._tokenizer, self._conversation
         found = self._find(texts, scan)
-        results, scope = [], None
+        results = []
         for index, (text, hits) in enumerate(zip(texts, found, strict=True)):
             if hits and text.is_filter:
                 raise InvalidInputError(
                     f"A search filter holds personal data ({hits[0].type}), and a token would match nothing at the "
                     "provider. Filter by something else, or list the value in `privacy.allow`."
                 )
-            if hits and scope != conversation.scope_of(index, text):
-                scope = conversation.scope_of(index, text)
-                tokenizer.enter(scope)
+            if hits:
+                tokenizer.enter(conversation.scope_of(index, text))
             results.append(tokenizer.replace(text.text, hits, signed=text.signed))
         tokenizer.enter(conversation.scope)
         tokenizer.report(boundary, (token for result in results for token in result.tokens))

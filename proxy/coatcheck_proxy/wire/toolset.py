@@ -27,13 +27,14 @@ class Toolset:
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
         self._required: list[Sequence[str]] = []
+        self._offered: set[str] = set()
         self._meanings: dict[str, list[str]] = {}
         self._mends: list[Callable[[], None]] = []
 
     def offer(self, name: str, holder: list[Json] | Json, item: Json | str) -> None:
         """A tool's definition."""
         self._entries.append(_Entry(name, False, holder, item))
-        self._meanings[name] = [name]
+        self._offered.add(name)
         if name.count(".") > _MOST_NAMESPACES:
             raise LimitError(f"A tool's name has more than {_MOST_NAMESPACES} namespaces.")
         namespace, _, short = name.rpartition(".")
@@ -60,16 +61,19 @@ class Toolset:
         self._mends.append(change)
 
     def names(self) -> set[str]:
-        references = {entry.name for entry in self._entries}.union(*self._required)
-        return {name for reference in references for name in self._meant(reference)}
+        return self._offered.union(*map(self._meant, self._references()))
 
     def remove(self, denied: Collection[str]) -> tuple[list[str], list[str]]:
         """Takes the tools out. Returns those that were offered, and those that the request cannot do without."""
         usable = {
             reference: any(name not in denied for name in self._meant(reference))
-            for reference in {entry.name for entry in self._entries}.union(*self._required)
+            for reference in self._references()
         }
-        gone = [entry for entry in self._entries if not usable[entry.name]]
+        gone = [
+            entry
+            for entry in self._entries
+            if (not usable[entry.name] if entry.is_reference else entry.name in denied)
+        ]
         items = {id(entry.item) for entry in gone}
         lists = {id(entry.holder): entry.holder for entry in gone if isinstance(entry.holder, list)}
         for listed in lists.values():
@@ -84,5 +88,10 @@ class Toolset:
         needed = [self._meant(reference)[0] for choice in unmet for reference in choice]
         return [entry.name for entry in gone if not entry.is_reference], needed
 
+    def _references(self) -> set[str]:
+        return {entry.name for entry in self._entries if entry.is_reference}.union(*self._required)
+
     def _meant(self, reference: str) -> list[str]:
+        if reference in self._offered:
+            return [reference]
         return self._meanings.get(reference) or self._meanings.get(f".{reference}") or [reference.rstrip(".")]
