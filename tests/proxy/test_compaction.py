@@ -32,6 +32,13 @@ def test_a_summary_keeps_its_values_under_store_false_and_without_its_id(start, 
         ask(client.with_options(api_key="another"), stream, input=[summary], store=False)
 
 
+def test_a_word_that_looks_like_a_token_is_no_error_while_the_summary_is_held(start, upstream):
+    client = start()
+    output = client.responses.compact(model="m", input=HISTORY).to_dict(warnings=False)["output"]
+    upstream.override = answers(message("Set SECRET_password"))
+    assert text_in(ask(client, True, input=output, store=False)) == "Set SECRET_password"
+
+
 def test_a_summary_that_is_in_use_does_not_expire(start, upstream, probe):
     client = start({"vault": {"history_ttl": 1.5}})
     output = client.responses.compact(model="m", input=HISTORY).to_dict(warnings=False)["output"]

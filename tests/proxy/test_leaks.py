@@ -89,9 +89,18 @@ def test_a_tool_named_after_a_masked_value_is_refused(sent, probe, name):
 
 
 def test_a_tool_whose_name_is_an_ordinary_word_is_not_refused(sent):
-    tools = [tool("get_weather"), tool("call_marisol")]
+    tools = [tool("get_weather"), tool("call_marisol"), tool("password_reset2")]
     got = sent(messages=user(f'{NAME} has password: "weather"'), tools=tools)
-    assert [entry["function"]["name"] for entry in got["tools"]] == ["get_weather", "call_marisol"]
+    assert [entry["function"]["name"] for entry in got["tools"]] == [
+        "get_weather",
+        "call_marisol",
+        "password_reset2",
+    ]
+
+
+def test_a_masked_number_is_found_with_a_fraction_or_glued_to_a_word(sent, probe):
+    sent(messages=user("account number: 88231907"), ref=88231907.0, user="cust88231907")
+    probe.assert_model_never_saw("88231907")
 
 
 def test_only_a_schema_has_exempt_keywords(sent):

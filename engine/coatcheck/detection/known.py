@@ -1,4 +1,4 @@
-"""Finds values that are already known, wherever else they stand as whole words, in one pass."""
+"""Finds values that are already known, wherever else they stand alone, in one pass."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,8 @@ from coatcheck.errors import LimitError
 
 # Only beginnings are indexed, so that long values cost no more memory than short ones.
 _INDEXED = 12
+_UNMISTAKABLE = 8
+_NO_LETTER = re.compile(r"[\W\d_]")
 
 # Scripts whose words are not set apart by spaces, or that attach particles to names.
 _UNSPACED = re.compile(
@@ -49,15 +51,13 @@ class KnownValues:
         for last, (indexed, lengths) in self._automaton.iter(folded):
             start = last + 1 - indexed
             budget -= 1
-            if not whole_words or _is_edge(text, start):
-                for length in lengths:
-                    end = start + length
-                    budget -= 1
-                    if end <= len(text) and (not whole_words or _is_edge(text, end)):
-                        budget -= length >> 10
-                        type_ = self._exact.get(text[start:end])
-                        if type_ or (loosely and (type_ := self._loose.get(folded[start:end]))):
-                            matches.append((start, end, type_))
+            for length in lengths:
+                end = start + length
+                budget -= 1 + length // 1024
+                if end <= len(text) and (not whole_words or stands_alone(text, start, end)):
+                    type_ = self._exact.get(text[start:end])
+                    if type_ or (loosely and (type_ := self._loose.get(folded[start:end]))):
+                        matches.append((start, end, type_))
             if budget < 0:
                 raise LimitError(
                     "The text repeats too many values that begin alike; send less of it at once."
@@ -67,6 +67,16 @@ class KnownValues:
 
 def is_whole_word(text: str, start: int, end: int) -> bool:
     return _is_edge(text, start) and _is_edge(text, end)
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """A whole word, or a long value of more than letters that is glued to one, but not a part of a longer number."""
+    if is_whole_word(text, start, end):
+        return True
+    in_number = (start > 0 and text[start - 1 : start + 1].isdigit()) or (
+        end < len(text) and text[end - 1 : end + 1].isdigit()
+    )
+    return end - start >= _UNMISTAKABLE and not in_number and _NO_LETTER.search(text, start, end) is not None
 
 
 def _is_edge(text: str, at: int) -> bool:

@@ -63,14 +63,20 @@ def known_values(types: Mapping[str, str]) -> KnownValues:
         if " " in (folded := fold(value)):
             loose.setdefault(folded, type_)
         if type_ == "PERSON":
-            for part in _name_parts(value):
+            for part in name_parts(value):
                 exact.setdefault(part, type_)
-        elif _GROUPED_DIGITS.fullmatch(value) and len(digits := folded.replace(" ", "")) >= _SHORTEST_LOOSE:
+        elif digits := digits_of(value):
             exact.setdefault(digits, type_)
     return KnownValues(exact, loose)
 
 
-def _name_parts(name: str) -> list[str]:
+def digits_of(value: str) -> str:
+    """A long number that is written in groups, without its gaps. Nothing for any other value."""
+    digits = fold(value).replace(" ", "") if _GROUPED_DIGITS.fullmatch(value) else ""
+    return digits if len(digits) >= _SHORTEST_LOOSE else ""
+
+
+def name_parts(name: str) -> list[str]:
     """The words of a full name that give the person away by themselves."""
     words = name.split()
     if not 2 <= len(words) <= _MOST_WORDS:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from coatcheck.text.decoded import View
+from coatcheck.text.value_forms import decoded_forms
 from coatcheck.tokens.shape import Original, make_token, suffix_of
 
 _ESCAPE = re.compile(r"[%&\\]")
@@ -38,7 +39,8 @@ class Ledger:
             self._scope, self._keyed = scope, None
 
     def learn(self, value: str, type_: str) -> None:
-        self._found.setdefault(View(value).text, type_)
+        for form in decoded_forms(value):
+            self._found.setdefault(form, type_)
 
     def known(self) -> dict[str, str]:
         """Every value that this session knows of, with its type."""

@@ -43,6 +43,10 @@ class Journal:
         self._cursors: OrderedDict[int, bytes] = OrderedDict()
         self._unsent: deque[tuple[int, Sequence[Entry]]] = deque(maxlen=_MOST_UNSENT)
         self._rest_until = 0.0
+        self._epoch_address = Envelope(key, f"memory {VERSION}", "", "epoch").address
+        self._epoch: bytes | None = None
+        """A random name in Redis, which is gone or another once Redis has lost its data."""
+        self.emptied_at = 0.0
 
     async def read(self, shares: Shares, keep: Callable[[list[Entry]], Awaitable[None]]) -> None:
         """Hands `keep` what other workers have added. That is one round trip, unless there is very much."""
@@ -51,9 +55,13 @@ class Journal:
         more = True
         while more:
             cursors = [self._cursors.get(share, b"0") for share in slots]
-            [streams] = await self._call(
-                [("XREAD", "COUNT", _BATCHES_AT_ONCE, "STREAMS", *by_address, *cursors)]
+            epoch, streams = await self._call(
+                [
+                    ("HGET", self._epoch_address, "name"),
+                    ("XREAD", "COUNT", _BATCHES_AT_ONCE, "STREAMS", *by_address, *cursors),
+                ]
             )
+            self._note_epoch(epoch)
             more = False
             for address, batches in streams or ():
                 share = by_address[address]
@@ -76,6 +84,15 @@ class Journal:
             except BaseException:
                 self._unsent.extendleft(reversed(batches))
                 raise
+        if entries and self._epoch is None:
+            at = self._epoch_address
+            begin = [("HSETNX", at, "name", secrets.token_hex(8)), ("PEXPIRE", at, self._milliseconds)]
+            *_, self._epoch = await self._call([*begin, ("HGET", at, "name")])
+
+    def _note_epoch(self, epoch: bytes | None) -> None:
+        if self._epoch not in (None, epoch):
+            self.emptied_at = time.time()
+        self._epoch = epoch
 
     @property
     def is_behind(self) -> bool:

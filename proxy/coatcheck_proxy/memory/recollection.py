@@ -9,7 +9,7 @@ from coatcheck_proxy.memory.values import Values
 
 
 class Recollection:
-    """What `values` and `texts` note is kept only by `save`, so a request that went nowhere leaves no trace."""
+    """What `values` and `texts` note is kept only by `save`."""
 
     def __init__(self, memory: Memory, caller: str, marks: Marks) -> None:
         self._memory = memory
@@ -21,11 +21,12 @@ class Recollection:
     async def refresh(self) -> None:
         await self._memory.refresh(self._hasher.shares)
 
-    async def save(self) -> None:
+    async def save(self, *, texts: bool = True) -> None:
+        """Without `texts`, for a request that the upstream did not take, only its values are kept."""
         if self.values.unwritten > QUICK_ENTRIES:
             await asyncio.to_thread(self.values.write)
         else:
             self.values.write()
-        entries = self._pending.copy()
+        entries = [entry for entry in self._pending if texts or entry.length]
         self._pending.clear()
         await self._memory.add(self._hasher.shares, entries)

@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from coatcheck_proxy.settings import Settings
 log = logging.getLogger("coatcheck")
 
 _KEY_CHARACTERS = 64
+_STARTING_SECONDS = 60
 
 
 def folder_of(settings: Settings) -> Path | None:
@@ -40,6 +42,8 @@ def open_state(settings: Settings) -> tuple[bytes, Path | None]:
             path = folder / "memory.sqlite3"
             # SQLite gives its log the permissions of this file.
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+            if own is None:
+                _warn_if_one_is_lost(folder / "key", path)
             return own or _lasting_key(folder / "key"), path
         except OSError as error:
             warn_not_lasting(folder, error.strerror)
@@ -52,6 +56,17 @@ def warn_not_lasting(place: Path, cause: object) -> None:
         "restart. Set `vault.state_dir` or `vault.url`.",
         *(place, cause),
     )
+
+
+def _warn_if_one_is_lost(key: Path, memory: Path) -> None:
+    lost = None
+    if not key.exists():
+        lost = key if memory.stat().st_size else None
+    # A key that is brand new may be that of another proxy, which is starting too.
+    elif not memory.stat().st_size and time.time() > key.stat().st_mtime + _STARTING_SECONDS:
+        lost = memory
+    if lost:
+        log.warning("%s is missing or empty, so what was protected so far is forgotten.", lost)
 
 
 def _new_key() -> bytes:

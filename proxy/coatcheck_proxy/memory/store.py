@@ -89,7 +89,7 @@ class Memory:
 
     def renew_before(self) -> float:
         """An entry that was last written before this time is written anew when it is used."""
-        return time.time() - self._renew_after
+        return max(time.time() - self._renew_after, self._journal.emptied_at if self._journal else 0)
 
     def get(self, keys: Sequence[int]) -> dict[int, Entry]:
         try:

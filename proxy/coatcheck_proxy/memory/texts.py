@@ -1,9 +1,11 @@
 """What was sent stays as it was sent: remembers, for each text, the places that were replaced in it.
 
-A text is filed twice. Its key in its place, after all that its caller said before, finds it in an unedited
+A text is filed twice. Its key in its place, after all that was said before it, finds it in an unedited
 conversation. Its key alone finds it after that conversation was trimmed or edited, but binds only history: a
-new message that repeats an old one is analyzed like any other. The preamble of tools and system prompts is
-the same in many conversations, and has one key for all of them.
+new message that repeats an old one is analyzed like any other.
+
+The preamble of tools and system prompts is the same in many conversations, so it is filed alone. Only where a
+conversation's own values were replaced in it is it filed in that conversation's place instead.
 """
 
 import time
@@ -46,13 +48,22 @@ class Texts:
         """Stands for all that the caller's side has said in this request."""
         self._keys: dict[int, tuple[int, int]] = {}
         """For each text, its key alone and its key in its place."""
+        self._preamble: set[int] = set()
+        self._own: set[int] = set()
+        self._opening = 0
+        """Stands for the conversation's first message. An entry under it says that its preamble is its own."""
         self.current: set[int] = set()
         """The texts whose records, and so what is remembered of their values, need no writing."""
 
     def look_up(self, texts: Sequence[Text], conversation: str) -> list[Earlier | None]:
         """What is known of each of a request's texts. `conversation` is its name, if the client gave one."""
         self._file(texts, conversation)
-        stored = self._memory.get([placed for _, placed in self._keys.values()])
+        stored = self._memory.get([self._opening, *(placed for _, placed in self._keys.values())])
+        if self._opening in stored:
+            own = {index: self._in_opening(index) for index in self._preamble}
+            stored |= self._memory.get(list(own.values()))
+            self._own = {index for index, key in own.items() if key in stored}
+            self._keys |= {index: (own[index], own[index]) for index in self._own}
         if missing := [
             alone for alone, placed in self._keys.values() if placed not in stored and alone != placed
         ]:
@@ -75,29 +86,49 @@ class Texts:
         return earlier
 
     def _file(self, texts: Sequence[Text], conversation: str) -> None:
-        said, opened = conversation, False
+        said, answered = conversation, ""
         for index, text in enumerate(texts):
-            role = text.message.role
+            role, by_model = text.message.role, text.message.by_model
             # Settings are no part of the prompt, and exempted places must not pass in another field.
             if text.exempts or text.is_filter or not (role or text.is_schema):
                 continue
-            is_preamble = text.is_schema or role == "tool_definition" or (role in _SYSTEM and not opened)
-            context = f"{'preamble' if is_preamble else 'caller'} {text.context}"
-            alone = placed = self._key(_MODEL if text.message.by_model else context, text.text)
-            if not is_preamble:
-                placed, opened = self._hasher.key(said, str(alone)), True
-                said = said if text.message.by_model else str(placed)
+            is_system = role in _SYSTEM and not self._opening
+            if is_system or text.is_schema or role == "tool_definition":
+                alone = placed = self._key(f"preamble {text.context}", text.text)
+                self._preamble.add(index)
+                said = str(self._hasher.key(said, str(alone))) if is_system else said
+            elif by_model:
+                # A reply's texts can come back in any order, so each has the place of the whole reply.
+                alone = self._key(_MODEL, text.text)
+                placed, answered = (
+                    self._hasher.key(said, str(alone)),
+                    str(self._hasher.key(answered, str(alone))),
+                )
+            else:
+                alone = self._key(f"caller {text.context}", text.text)
+                placed = self._hasher.key(said + answered, str(alone))
+                said, answered = str(placed), ""
+                self._opening = self._opening or self._hasher.key("opening", said)
             self._keys[index] = alone, placed
         self._said = said
+
+    def _in_opening(self, index: int) -> int:
+        return self._hasher.key(str(self._opening), str(self._keys[index][0]))
 
     def _key(self, context: str, text: str) -> int:
         return self._hasher.key(f"{self._marks.profile} {context}", text)
 
     def note_sent(self, index: int, hits: Sequence[Hit], *, complete: bool) -> None:
         """After an analysis that was not `complete`, the same request is analyzed again if it is repeated."""
-        if index in self._keys:
-            alone, placed = self._keys[index]
-            self._write(self._data(hits), *({alone, placed} if complete else {alone} - {placed}))
+        if index not in self._keys:
+            return
+        alone, placed = self._keys[index]
+        keys = {alone, placed}
+        if index in self._own:
+            keys.add(self._opening)
+        elif index in self._preamble and any("known" in hit.providers for hit in hits):
+            keys = {self._in_opening(index), self._opening}
+        self._write(self._data(hits), *(keys if complete else {alone} - {placed}))
 
     def note_written(self, shown: str, hits: Sequence[Hit]) -> None:
         """A text of the reply as the client got it, and where the model had written tokens in it."""

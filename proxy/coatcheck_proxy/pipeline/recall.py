@@ -65,7 +65,7 @@ class Recall:
         foreign = self._tokenizer.foreign_tokens
         self._lost = {token for text in self._unbacked for token in foreign(text.text)}
         self._unbacked = []
-        if self._stored and self._stored.open_ended:
+        if self._history.is_open_ended:
             self._in_request = {token for text in texts for token in foreign(text.text)}
 
     @property

@@ -60,11 +60,11 @@ class Reply:
             await self.recall.save_reply(whole)
         self.restoration.report()
 
-    async def save(self) -> None:
+    async def save(self, *, accepted: bool = True) -> None:
         """Makes the memory of this exchange last. Nothing that was restored may be shown before."""
         if self._memory:
             self.restoration.remember()
-            await self._memory.save()
+            await self._memory.save(texts=accepted)
 
     def _check(self, parts: ReplyParts) -> None:
         written = {text.text for text in parts.texts if text.message.role}

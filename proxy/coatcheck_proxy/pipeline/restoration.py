@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from coatcheck.detection.hits import Hit, Written
+from coatcheck.detection.known import stands_alone
 from coatcheck.disclosure import restore_document
 from coatcheck.events import Crossing, UnresolvedTokens
-from coatcheck.text.decoded import View
 from coatcheck.text.edits import Edit, OffsetMap, apply_edits
 from coatcheck.tokenizer import Tokenizer, count_types
 from coatcheck.tokens.restorer import Restorable, Restored, Restorer
 from coatcheck.tokens.shape import Original, unfinished_token
-from coatcheck_proxy.memory.hashing import ANCHOR
 from coatcheck_proxy.memory.recollection import Recollection
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
@@ -23,7 +22,7 @@ _ADDRESS_START = re.compile(r"""(?<![^\s"'<>(\[`|*,])|(?<=\\n)""")
 _ADDRESS_END = re.compile(r"""[.,;:!?]?(?![^\s"'<>)\]`|*\\])""")
 # Characters that are searched for one reply's addresses. Past that, further addresses keep their tokens.
 _MOST_SEARCHED = 200_000_000
-_ENDING = re.compile(r"[A-Za-zÀ-ÿ]{1,8}")
+_GLUED = re.compile(r"[A-Za-z0-9À-ÿ]{0,16}")
 
 
 class Restoration:
@@ -99,7 +98,7 @@ class Restoration:
 
     def note(self, edits: Iterable[Restored]) -> None:
         originals = {restored.original for restored in edits}
-        self.unsaved.update((View(original.plain).text, original.type) for original in originals)
+        self.unsaved.update((original.plain, original.type) for original in originals)
 
     def note_unknown(self, text: str) -> None:
         """Call it before the output action, which makes tokens of its own."""
@@ -120,9 +119,9 @@ class Restoration:
             hits.append(
                 Hit(start, end, edit.original.type, depth=edit.depth, is_number=edit.is_number, written=token)
             )
-            # A short value is found again only as a whole word, so `Marisols` is remembered beside `Marisol`.
-            if len(edit.text) < ANCHOR and (ending := _ENDING.match(shown, end)):
-                self.unsaved.add((edit.text + ending[0], edit.original.type))
+            if not stands_alone(shown, start, end):
+                # It is found again only where it stands alone, so `Marisols` is remembered beside `Marisol`.
+                self.unsaved.add((_word_around(shown, start, end), edit.original.type))
         self._memory.texts.note_written(shown, hits)
 
     def remember(self) -> None:
@@ -199,6 +198,12 @@ def edit_text(text: Text, edits: Sequence[Edit]) -> None:
             offsets = OffsetMap(edits)
             for holder, key in text.anchors:
                 holder[key] = offsets.moved(holder[key])
+
+
+def _word_around(text: str, start: int, end: int) -> str:
+    before, after = _GLUED.match(text[max(0, start - 16) : start][::-1]), _GLUED.match(text, end)
+    assert before and after
+    return text[start - before.end() : after.end()]
 
 
 def _holds_address(request: str, address: str) -> bool:

@@ -5,18 +5,21 @@ from functools import partial
 
 from coatcheck import InvalidInputError
 from coatcheck.detection.detector import Scan
+from coatcheck.detection.known import KnownValues
 from coatcheck.detection.spellings import is_spread
 from coatcheck.entities import GUESSED_TYPES
 from coatcheck.events import Boundary
-from coatcheck.text.decoded import View
 from coatcheck.tokenizer import Hits, Tokenized, Tokenizer
+from coatcheck_proxy.memory.forms import is_ordinary
 from coatcheck_proxy.memory.recollection import Recollection
-from coatcheck_proxy.memory.values import Recalled
 from coatcheck_proxy.pipeline.contents import passages_of, usable_hits
 from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.wire.parts import Text
+
+TELLING = 7
+"""From this length, a remembered value does not stand in a schema, setting or name by chance."""
 
 
 class Tokenizing:
@@ -84,27 +87,25 @@ class Tokenizing:
             r.text for index, is_open in enumerate(scan.is_open) if is_open for r in scan.searchable(index)[0]
         ]
         candidates = values.candidates(new)
-        if recalled := self._protected(values.recall(candidates)):
-            found = tokenizer.spread(scan, found, recalled)
+        if recalled := values.recall(candidates):
+            found = self._with_recalled(texts, scan, found, recalled)
             tokenizer.learn(scan, found)
         found = usable_hits(texts, tokenizer.spread(scan, found))
         conversation.settle(texts, found)
-        if recalled := self._protected(
-            values.recall_in(candidates, (conversation.name, conversation.opening))
-        ):
-            more = usable_hits(texts, tokenizer.spread(scan, found, recalled))
-            # A definition or schema has no label to lose, and an ordinary word in it is just that.
-            found = [
-                old if text.is_schema else new for text, old, new in zip(texts, found, more, strict=True)
-            ]
+        if recalled := values.recall_in(candidates, (conversation.name, conversation.opening)):
+            found = usable_hits(texts, self._with_recalled(texts, scan, found, recalled))
             conversation.settle(texts, found)
         return found
 
-    def _protected(self, values: dict[str, str]) -> Recalled | None:
-        """Leaves out the values whose type is no longer protected."""
+    def _with_recalled(
+        self, texts: Sequence[Text], scan: Scan, found: list[Hits], values: dict[str, str]
+    ) -> list[Hits]:
         types = self._context.profile.engine.types
-        values = {value: type_ for value, type_ in values.items() if type_ in types}
-        return Recalled(values) if values else None
+        known = KnownValues({value: type_ for value, type_ in values.items() if type_ in types})
+        return [
+            _without_chance(text, old, new)
+            for text, old, new in zip(texts, found, self._tokenizer.spread(scan, found, known), strict=True)
+        ]
 
     def _remember(self, texts: Sequence[Text], scan: Scan, found: Sequence[Hits]) -> None:
         values: set[tuple[str, str]] = set()
@@ -114,8 +115,21 @@ class Tokenizing:
                     continue
                 self._records.note_sent(index, hits, complete=scan.complete)
             values.update((hit.value(text.text), hit.type) for hit in hits)
-        plain = [(View(value).text, type_) for value, type_ in values if is_spread(value, type_)]
+        plain = [(value, type_) for value, type_ in values if is_spread(value, type_)]
         note, name = self._memory.values.note, self._conversation.lasting_name
         # A guess counts beyond its conversation only once it was restored, so that false alarms stay put.
         note([value for value in plain if value[1] in GUESSED_TYPES], name, everywhere=False)
         note([value for value in plain if value[1] not in GUESSED_TYPES], name, everywhere=True)
+
+
+def _without_chance(text: Text, old: Hits, new: Hits) -> Hits:
+    """A schema or a numeric setting has no label to lose, and a word or a short number in it is just that."""
+    if new is old or not (text.is_schema or (not text.message.role and text.tree)):
+        return new
+    before = set(old)
+    values = ((hit, hit.value(text.text)) for hit in new)
+    return [
+        hit
+        for hit, value in values
+        if hit in before or not (len(value) < TELLING or (text.is_schema and is_ordinary(value, hit.type)))
+    ]

@@ -9,7 +9,6 @@ from functools import partial
 from coatcheck import CoatcheckError, InvalidInputError
 from coatcheck.disclosure import disclose
 from coatcheck.events import Crossing, ToolDecision
-from coatcheck.text.decoded import View
 from coatcheck.tokenizer import count_types
 from coatcheck.tokens.shape import by_suffix, suffix_of
 from coatcheck_proxy.codec import Json, encode
@@ -83,7 +82,7 @@ async def _answer(
             Crossing("tool_input", "disclosed", count_types(o.token for o in permitted.values()), call.name)
         )
         if memory:
-            values = [(View(original.plain).text, original.type) for original in permitted.values()]
+            values = [(original.plain, original.type) for original in permitted.values()]
             memory.values.note(values, grant.conversation or grant.scope, everywhere=True)
     if call.name not in tools.executors:
         return {"tool_call_id": call.id, "status": "disclosed", "arguments": arguments}

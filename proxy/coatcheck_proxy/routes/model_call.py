@@ -34,19 +34,32 @@ async def call_model(wire: Wire, connection: Connection, context: Context) -> No
             connection.report_protected()
         target = connection.target(wire.route, model)
         connection.model_called = True
-        async with context.profile.upstream.call(target, connection.headers, payload) as response:
-            del payload
-            connection.reply_headers += response.headers
-            kind = response.content_type
-            streamed = "event-stream" in kind or (wants_stream and "json" not in kind)
-            if response.status >= 400:
-                await _pass_error(response, connection, context, wire)
-            elif not wire.has_text:
-                await _pass(response, connection, _PASSED_BYTES)
-            elif streamed and (reader := wire.stream()):
-                await _stream(response, connection, wire, reader, reply)
-            else:
-                await _whole(response, connection, wire, reply, wants_stream)
+        accepted = False
+        try:
+            async with context.profile.upstream.call(target, connection.headers, payload) as response:
+                del payload
+                accepted = response.status < 400
+                await _answer(response, connection, wire, reply, wants_stream)
+        finally:
+            # A reply that failed must not cost the request its memory.
+            if wire.has_prompt:
+                await reply.save(accepted=accepted)
+
+
+async def _answer(
+    response: Response, connection: Connection, wire: Wire, reply: Reply, wants_stream: bool
+) -> None:
+    connection.reply_headers += response.headers
+    kind = response.content_type
+    streamed = "event-stream" in kind or (wants_stream and "json" not in kind)
+    if response.status >= 400:
+        await _pass_error(response, connection, reply.context, wire)
+    elif not wire.has_text:
+        await _pass(response, connection, _PASSED_BYTES)
+    elif streamed and (reader := wire.stream()):
+        await _stream(response, connection, wire, reader, reply)
+    else:
+        await _whole(response, connection, wire, reply, wants_stream)
 
 
 async def list_models(connection: Connection, context: Context) -> None:

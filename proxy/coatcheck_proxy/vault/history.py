@@ -33,6 +33,8 @@ class History:
         self._vault = vault
         self._caller = caller
         self._ttl = ttl
+        self.is_open_ended = False
+        """The vault may rightly have no record of part of it, so only a token in a reply shows a loss."""
         self._listed: set[str] = set()
         """Tokens that the conversation's list of turns has already."""
 
@@ -60,9 +62,8 @@ class History:
         if None in needed:
             raise conversation_expired()
         # A summary that was made elsewhere has no record, and may hold no token at all.
-        summaries = dict(
-            zip(stored.summaries, await vault.get_many("item", caller, stored.summaries), strict=True)
-        )
+        aliases = [alias for summary in stored.summaries for alias in summary]
+        summaries = dict(zip(aliases, await vault.get_many("item", caller, aliases), strict=True))
         names = list(dict.fromkeys([*needed, *filter(None, summaries.values())]))
         records = dict(zip(names, await vault.get_many("response", caller, names), strict=True))
         if not all(records[name] for name in needed):
@@ -76,6 +77,12 @@ class History:
                 await self._save(name, [summary], record)
         entries: list[Any] = list(filter(None, records.values()))
         conversation = entries[0]["scope"] if entries else None
+        unrecorded = (
+            not any(records.get(summaries[alias] or "") for alias in summary) for summary in stored.summaries
+        )
+        self.is_open_ended = (
+            bool(stored.conversation) or any(unrecorded) or any(e.get("open") for e in entries)
+        )
         if stored.conversation:
             # It is created at the provider, so having no entry is also how it starts.
             conversation = f"kept:{stored.conversation}"
@@ -89,7 +96,7 @@ class History:
         self, names: StoredReply, conversation: str, originals: list[Original], *, whole: bool
     ) -> None:
         """Unless the provider keeps the `whole` reply, only a summary in it can be referred to."""
-        record = {"scope": conversation, "originals": rows_of(originals)}
+        record = {"scope": conversation, "originals": rows_of(originals), "open": self.is_open_ended}
         try:
             if whole and names.id:
                 await self._save(names.id, [*names.items, *names.summaries], record)

@@ -20,13 +20,8 @@ class StoredHistory(NamedTuple):
     conversation: str | None
     store: bool
     items: Sequence[str] = ()
-    summaries: Sequence[str] = ()
-    """Names of encrypted summaries, which stand for messages that the request no longer holds."""
-
-    @property
-    def open_ended(self) -> bool:
-        """The vault may rightly have no record of it, so only a token in the reply shows that values were lost."""
-        return bool(self.conversation or self.summaries)
+    summaries: Sequence[Sequence[str]] = ()
+    """The names of each encrypted summary. One stands for messages that the request no longer holds."""
 
 
 class StoredReply(NamedTuple):

@@ -12,7 +12,7 @@ from coatcheck_proxy.testing import ModelServer, Proxy
 from tests.support import loop
 from tests.support.analyzers import KEY, MAIL, NAME, OTHER_NAME, Answers, engine_of, fixed_names_engine
 from tests.support.loop import ask
-from tests.support.replies import completion, user, whole
+from tests.support.replies import completion, tool, user, whole
 
 
 def said(text):
@@ -60,6 +60,74 @@ def test_an_ordinary_word_or_small_number_is_remembered_only_in_its_conversation
     assert talk(client, text, lambda request: tokens_in([json.dumps(request)]).pop(), "a")[1] == value
     assert value not in talk(client, f"Summary: it was {value}.", conversation="a")[0][0]
     assert talk(client, f"I like {value}.", conversation="b")[0] == [f"I like {value}."]
+
+
+@pytest.mark.parametrize(
+    "password", ["Kp4!x7q\\bWz!8", "C:\\new9!T", "Wx8!k\\", "pa$$W0rd\\\\x", "xoqiwuvbaz", "KQUXAZEPWO"]
+)
+def test_a_password_is_found_again_however_it_is_quoted(start, talk, password):
+    client = start()
+    assert talk(client, f"password: {password}", "{SECRET}")[1] == password
+    for quote in (str, repr, json.dumps, lambda text: json.dumps(json.dumps(text))):
+        [text], _ = talk(client, f"Error at {quote(password)} here")
+        assert re.fullmatch(r"""Error at ['"\\]*SECRET_\w{8}['"\\]* here""", text)
+
+
+def test_any_long_stretch_of_a_key_is_found_but_not_its_prefix(start, talk):
+    client, body = start(), "2dc477ac10d6c07b3fe008f636037733"
+    talk(client, f"api key: sk-ant-api03-{body}\npassword: MyCompanyPortalAdmin2024\npassword: not-set")
+    [text], _ = talk(client, " ".join(body[at : at + 15] for at in range(len(body) - 14)))
+    assert all(word.startswith("SECRET_") for word in text.split())
+    harmless = "Keys start with sk-ant-api03, and MyCompanyPortalClient is not set."
+    assert talk(client, harmless)[0] == [harmless]
+
+
+def test_a_remembered_pin_breaks_no_schema_setting_or_name(start, talk, model, probe):
+    client = start()
+    talk(client, "PIN: 4096, PIN: 2020, password: web_search")
+    model.then("ok")
+    tools = [tool("sales_2020", size={"enum": [1024, 4096]}), tool("web_search")]
+    ask(client, user("Hello"), tools=tools, extra_body={"num_ctx": 4096, "options": {"year": 2020}})
+    got = probe.model_requests[-1]
+    assert (got["tools"], got["num_ctx"], got["options"]) == (tools, 4096, {"year": 2020})
+
+
+def test_one_conversations_value_in_the_system_prompt_stays_in_that_conversation(start, talk):
+    client, system = start(), {"role": "system", "content": "You sell summer tours."}
+    own = [system, *user('password: "summer"')]
+    first, _ = talk(client, own)
+    assert "summer" not in " ".join(first)
+    assert talk(client, [system, *user("Any summer offers?")])[0] == [system["content"], "Any summer offers?"]
+    assert talk(client, [*own, said("ok"), *user("Thanks")])[0][:2] == first
+
+
+def test_the_same_message_after_another_question_or_system_prompt_is_analyzed(start, talk):
+    client = start()
+    talk(client, [*user("Hi"), said("Which order?"), *user("48213377")])
+    assert (
+        talk(client, [*user("Hi"), said("What is your account number?"), *user("48213377")])[0][2]
+        != "48213377"
+    )
+    talk(client, "Status of 55120934?")
+    system = {"role": "system", "content": "account number: 55120934"}
+    assert "55120934" not in talk(client, [system, *user("Status of 55120934?")])[0][1]
+
+
+def test_values_of_a_request_that_the_provider_rejected_are_remembered(start, talk, upstream):
+    client = start()
+    upstream.override = whole({"error": {"message": "too long"}}, 400)
+    with pytest.raises(Exception, match="too long"):
+        ask(client, user("account number: 88231907"))
+    upstream.override = None
+    assert "88231907" not in talk(client, "Close 88231907")[0][0]
+
+
+def test_a_surname_and_a_value_glued_to_digits_are_found_in_a_summary(start, talk):
+    client = start()
+    _, reply = talk(client, f"{OTHER_NAME}, account number: 88231907", "0000{ACCOUNT_NUMBER}", "a")
+    assert not re.search(
+        "Pellworth|88231907", talk(client, f"Mr Pellworth has {reply}", conversation="a")[0][0]
+    )
 
 
 def after_mr(text):

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import resource
+import shutil
 import sqlite3
 import stat
 from contextlib import closing
@@ -141,6 +143,28 @@ def test_while_redis_is_down_a_worker_uses_its_own_copy_and_shares_it_later(star
     assert ask(second, user("and 88231907"))["content"] == "88231907"
 
 
+def test_after_redis_has_lost_its_data_a_value_that_is_seen_again_is_shared_again(start, redis):
+    config = {"vault": {"url": redis.url}, "privacy": {"key": KEY}}
+    first = start(config)
+    ask(first, LABELLED)
+    with redis.client() as client:
+        client.flushall()
+    ask(first, BARE)
+    assert ask(start(config), user("and 88231907"))["content"] == "88231907"
+
+
+@pytest.mark.parametrize("lost", ["key", "memory.sqlite3"])
+def test_a_lost_key_or_memory_is_reported(start, tmp_path, caplog, lost):
+    old, new = tmp_path / "old", tmp_path / "new"
+    ask(start({"vault": {"state_dir": str(old)}}), LABELLED)
+    assert "forgotten" not in caplog.text
+    shutil.copytree(old, new, ignore=shutil.ignore_patterns(f"{lost}*"))
+    for path in new.iterdir():
+        os.utime(path, (1, 1))
+    start({"vault": {"state_dir": str(new)}})
+    assert f"{new / lost} is missing" in caplog.text
+
+
 def test_redis_is_asked_once_before_the_model_is_called(start, upstream, redis, monkeypatch):
     client, calls, call = start({"vault": {"url": redis.url}, "privacy": {"key": KEY}}), [], Journal._call
     ask(client, LABELLED)
@@ -149,7 +173,7 @@ def test_redis_is_asked_once_before_the_model_is_called(start, upstream, redis, 
     )
     upstream.override = lambda request: calls.append("model") or whole(completion({"content": "ok"}))(request)
     ask(client, BARE)
-    assert calls == ["XREAD", "model", "XADD"]
+    assert calls == ["HGET", "model", "XADD"]
 
 
 def test_a_full_share_loses_its_oldest_values_and_says_so(start, upstream, caplog):
@@ -189,11 +213,11 @@ VERSION_1 = [
         '["4f53cda1",[[7,15,"ACCOUNT_NUMBER",0,false,"ACCOUNT_NUMBER_0aclxra1"]]]',
     ),
     (131704761026059994, -1709918169451723883, -5249647093076299521, 8, "ACCOUNT_NUMBER"),
-    (131704761026059994, 7134828128488274231, -6401202969255553954, 4, "SECRET"),
-    (131704761026059994, 8297470807571174011, -7303752632535923780, 12, "SECRET"),
-    (131704761026059994, -7213016694349828310, -1402609344418731620, 20, "SECRET"),
     (131704761026059994, -8077411039071701798, -1402609344418731620, 12, "SECRET"),
+    (131704761026059994, 2159015220806515131, -1402609344418731620, 20, "SECRET"),
     (131704761026059994, 1800904220427238440, 837416307179628767, 12, "SECRET"),
+    (131704761026059994, -211418196972204119, -6401202969255553954, 4, "SECRET"),
+    (131704761026059994, 8297470807571174011, -7303752632535923780, 12, "SECRET"),
 ]
 
 

@@ -145,16 +145,22 @@ class _Prompt(OpenAIWire):
             raise InvalidInputError("`previous_response_id` and `conversation` must be ids.")
         items = _items(body)
         references = [item["id"] for item in items if _kind(item) == "item_reference" and _has_id(item)]
-        summaries = [item["id"] for item in items if item.get("type") == "compaction" and _has_id(item)]
+        summaries = [
+            [_name_of_summary(item), *([item["id"]] if _has_id(item) else [])]
+            for item in items
+            if _is_summary(item)
+        ]
         store = isinstance(self, Responses) and body.get("store") is not False
-        return StoredHistory(
-            previous or None, conversation or None, store, references, _summaries(items) + summaries
-        )
+        return StoredHistory(previous or None, conversation or None, store, references, summaries)
 
     def stored_reply(self, reply: Json) -> StoredReply:
         items = objects(reply, "output")
         ids = [item["id"] for item in items if _has_id(item)]
-        return StoredReply(reply["id"] if _has_id(reply) else None, ids, _summaries(items))
+        return StoredReply(
+            reply["id"] if _has_id(reply) else None,
+            ids,
+            [_name_of_summary(item) for item in items if _is_summary(item)],
+        )
 
 
 class Responses(_Prompt):
@@ -195,10 +201,13 @@ def _kind(item: Json) -> str:
     return kind
 
 
-def _summaries(items: list[Json]) -> list[str]:
-    """A summary is named by its content, since it may come back without its id."""
-    contents = [str(item.get("encrypted_content")) for item in items if item.get("type") == "compaction"]
-    return [hashlib.sha256(sealed.encode(errors="surrogatepass")).hexdigest() for sealed in contents]
+def _is_summary(item: Json) -> bool:
+    return item.get("type") == "compaction"
+
+
+def _name_of_summary(item: Json) -> str:
+    """By its content, since it may come back without its id."""
+    return hashlib.sha256(str(item.get("encrypted_content")).encode(errors="surrogatepass")).hexdigest()
 
 
 def _read_item(item: Json, walker: RequestWalker) -> None:
