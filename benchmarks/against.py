@@ -89,7 +89,7 @@ async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report)
         for sampler in samplers.values():
             await sampler()
         timings = await interleave(report, row, samplers, 8 * args.rounds, 0.02 if args.quick else 0.05)
-        this, other = (timing.cpu_ms if args.cpu else timing.ms for timing in timings.values())
+        this, other = (timing.ms for timing in timings.values())
         basis = f"{number(this)} ms against {number(other)} ms"
         report.targets.append(Target(row, this / other, "×", _NOISE, basis=basis))
 
@@ -101,5 +101,4 @@ if __name__ == "__main__":
     )
     add_selection(parser, "--rows", _ROWS)
     parser.add_argument("--patterns", action="store_true", help="without the tagger, which hides small gaps")
-    parser.add_argument("--cpu", action="store_true", help="judge by CPU time, for a busy machine")
     sys.exit(run("against", parser, _measure))

@@ -92,6 +92,7 @@ def held_stream(rig):
         go_on.wait(30)
         exchange.event(chunk({"content": token[-3:]}, "stop"))
         exchange.event(b"[DONE]")
+        exchange.send(b"0\r\n\r\n")
 
     with rig.new_client() as client:
         with rig.upstream.failing(answer):
