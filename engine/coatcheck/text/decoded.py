@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from html import unescape
 from html.entities import html5
+from string import ascii_letters, digits
 
 from coatcheck._support.cancellation import checkpoint
 from coatcheck.text.ranges import Range
@@ -18,6 +19,10 @@ _WINDOW = 16_384
 _LONGEST_MATCH = 256
 # An escape may hide another one: `%2540`, `&amp;#64;`, `\u0026nbsp;`.
 _ESCAPE_DEPTH = 3
+# An outline has `0` for a digit, `a` for a letter, `%` for what opens an escape, and `?` for all but ASCII.
+_OUTLINE = bytes.maketrans(f"{digits}{ascii_letters}&\\".encode(), b"0" * 10 + b"a" * 52 + b"%%")
+_SHORTEST_OUTLINED = 400
+_OPENS_AN_ESCAPE = re.compile(b"%")
 
 _HEX = "[0-9A-Fa-f]"
 _BYTE = f"%{_HEX}{{2}}"
@@ -160,6 +165,16 @@ def find_all(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     return pattern.finditer(text) if len(text) <= _WINDOW else _find_by_window(pattern, text)
 
 
+def find_from(openings: re.Pattern[bytes], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """`find_all` for a pattern that can match only where `openings` does in the text's outline.
+
+    `re` skips to one character ten times as fast as to a class of them, and in the outline a class is one.
+    """
+    if len(text) < _SHORTEST_OUTLINED:
+        return pattern.finditer(text)
+    return _find_by_outline(openings, pattern, text)
+
+
 def windows(length: int) -> Iterator[Range]:
     """The stretches in which a text of this length is searched. Every search of a long text loops here."""
     for start in range(0, length, _WINDOW):
@@ -177,9 +192,22 @@ def _find_by_window(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[st
             position = match.end()
 
 
+def _find_by_outline(
+    openings: re.Pattern[bytes], pattern: re.Pattern[str], text: str
+) -> Iterator[re.Match[str]]:
+    done = 0
+    for start, limit in windows(len(text)):
+        outline = text[start : limit + _LONGEST_MATCH].encode("ascii", "replace").translate(_OUTLINE)
+        for opening in openings.finditer(outline):
+            position = start + opening.start()
+            if done <= position < limit and (match := pattern.match(text, position, limit + _LONGEST_MATCH)):
+                yield match
+                done = match.end()
+
+
 def _escapes(text: str) -> Iterator[_Edit]:
     path_end = 0
-    for match in find_all(_ESCAPE, text):
+    for match in find_from(_OPENS_AN_ESCAPE, _ESCAPE, text):
         start, kind = match.start(), match.lastgroup
         if kind == "percent":
             decoded = _percent(match)

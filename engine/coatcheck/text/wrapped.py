@@ -35,7 +35,7 @@ _RANDOM_START = re.compile(r"[\w+/.-]{0,12}?(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z]
 _SHORTEST_HALF_KEY = 8
 
 _NUMBER = rf"(?:[0-9]|{NUMBER_WORD})"
-_MAY_BE_A_TURN = re.compile(r"\n(?<=[0-9a-z.,…\r-]\n)(?=[^\n]{1,40}?[:\]]\** )")
+_MAY_BE_A_TURN = re.compile(r"\n(?<=[0-9a-z.,…\r-]\n)(?=[^\n:\]]{1,40}+[:\]][ 0-9*:])")
 _NEXT_TURN = re.compile(
     rf"""(?: \n [^\n]{{1,40}}? [:\]] [^\d\n]{{1,40}} (?=\n) )??  # "go on", from the other side
     \n {SPEAKER} {FILLERS} (?={_NUMBER})""",

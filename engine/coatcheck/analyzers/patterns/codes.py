@@ -8,7 +8,7 @@ from coatcheck.analyzers.patterns.checksums import Check, stdnum
 from coatcheck.analyzers.patterns.context import follows_a_thing
 from coatcheck.analyzers.patterns.scores import SHAPED, VERIFIED
 from coatcheck.spans import Evidence
-from coatcheck.text.decoded import find_all
+from coatcheck.text.decoded import find_from
 
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
 # The first pass anchors on a digit, which is rare in prose, and looks back for the letters before it.
@@ -26,6 +26,8 @@ _CANDIDATE = re.compile(
             \b (?P<code>) ) )""",
     re.VERBOSE | re.ASCII,
 )
+# Where `_CANDIDATE` may match, in the outline of a text: at digits with a letter beside them.
+_OUTLINE = re.compile(rb"0(?<!00)(?:(?<=a0)|(?<=aa 0)|(?=0*+[-+]?0{0,3}+a))")
 _IBAN = re.compile(
     r"[A-Za-z]{2}\d\d(?:[A-Za-z\d]{11,30}|(?:[ -][A-Za-z\d]{1,12}){2,9})\b",
     re.ASCII,
@@ -60,7 +62,7 @@ _CODES = [
 
 
 def find_codes(text: str, key: str = "") -> Iterator[Evidence]:
-    for match in find_all(_CANDIDATE, text):
+    for match in find_from(_OUTLINE, _CANDIDATE, text):
         (start, end), kind = match.span(), match.lastgroup
         if kind == "iban":
             if found := _read_iban(text, start - 2):

@@ -10,7 +10,7 @@ from coatcheck.analyzers.patterns.network import read_ipv4
 from coatcheck.analyzers.patterns.phones import is_phone_by_spelling, read_phone
 from coatcheck.analyzers.patterns.scores import NEARBY, SHAPED, VERIFIED
 from coatcheck.spans import Evidence
-from coatcheck.text.decoded import find_all
+from coatcheck.text.decoded import find_from
 
 # The first pass: the start of an IPv4 address, or of eight digits or more that are no date, no
 # fraction, and no plain number too short for a card or an id.
@@ -23,6 +23,8 @@ _START = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+# Where `_START` may match, in the outline of a text.
+_OUTLINE = re.compile(rb"0(?<![0a]0)(?=0{0,2}\.0{1,3}\.0|(?:[-?. ()/]{0,3}+0){7})")
 _END = r"(?![0-9A-Za-z]|[-.]\d)"
 _CARD = re.compile(
     r"(?:\d{12,19}|\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{1,4}(?P<more>\1\d{3})?|\d{6}\1\d{4,5}))" + _END, re.ASCII
@@ -91,7 +93,7 @@ _IN_A_LONGER_NAME = re.compile(
 
 def find_numbers(text: str, key: str = "") -> Iterator[Evidence]:
     done = 0
-    for match in find_all(_START, text):
+    for match in find_from(_OUTLINE, _START, text):
         start = match.start()
         if start < done:
             continue
