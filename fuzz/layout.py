@@ -27,6 +27,11 @@ PREFIXES = {
     "slashes": "    // ",
     "star": " * ",
     "dashes": "-- ",
+    "CI log": "2027-01-02T03:04:05.{:07}Z ",
+    "syslog": "Jan  2 03:04:05 web app[311]: ",
+    "Python log": "2027-01-02 03:04:05,{:03} - export - INFO - ",
+    "Java log": "03:04:05.{:03} [main] INFO  com.kelp.Export - ",
+    "compose": "web-1  | ",
 }
 _RANDOM = "q7Xv2LmB9tKc4RzW8nHd3YpF6sJg5AeU1iOw"
 _PARAGRAPHS = [
@@ -64,6 +69,7 @@ _JUNK = [
         "/home/",
         "cookie ",
     ],
+    *["03:04:05 ", "INFO ", "value: ", "name: ", "Total,", "─┼", "│", ") FROM stdin;"],
     *["4012 8888", "8888 1881", "ana@", "kelp.example", "YW5hQGtlbHAuZXhhbXBsZQ==", _RANDOM],
 ]
 _COLOUR = re.compile(r"\x1b\[\d+m")

@@ -3,7 +3,7 @@
 # `{"passport": {"number": ...}}`
 _VAGUE = frozenset({"number", "no", "value", "id", "date", "first", "last", "full"})
 # `{"dob": {"year": ...}}`
-_DATE_PARTS = frozenset({"year", "month", "day"})
+_DATE_PARTS = frozenset({"year", "month", "day", "yyyy", "mm", "dd", "y", "m", "d"})
 # `{"password": {"S": ...}}`, as DynamoDB, MongoDB and Firestore wrap values
 _WRAPPERS = frozenset({"s", "n", "$date", "$numberlong", "stringvalue", "integervalue", "#text", "raw"})
 # `{"name": "DB_PASSWORD", "value": ...}`

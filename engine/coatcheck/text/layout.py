@@ -14,17 +14,28 @@ _SPELLED_ESCAPE = r"\\\\{0,7}(?:x1[bB]|0?33|u001[bB]|e)|\^\[|#033|␛"
 _COLOUR = re.compile(rf"(?:\x1b|{_SPELLED_ESCAPE})(?:\[[0-9;:?]{{0,40}}[A-HJKmhl]|\(B)")
 _REST_OF_A_COLOUR = re.compile(r"\[[0-9;]{0,40}[mK]")
 
-# The outermost group that matches names the kind of prefix.
+_TIME = r"""\[? (?: [0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ] | [A-Z][a-z]{2}\ [ 0-9][0-9]\  )?
+    [0-9]{2}:[0-9]{2}:[0-9]{2} (?:[.,][0-9]{1,9})? (?:Z|[-+][0-9:]{4,5})? \]?"""
+# Only what is surely the logger's: any other word may be the label of what follows it.
+_LOG_SOURCE = r"""(?: \ [\w.-]{1,60}+ )? \ [\w./-]{1,40}+ \[[0-9]{1,7}\]:
+    | (?: \ [-\w.\[\]|]{1,40}+ ){0,3}? \ \[? (?:INFO|DEBUG|TRACE|WARN(?:ING)?|ERROR) [\]:]?
+      (?: \ -(?=\ ) | (?:\ {1,2}\[[\w.-]{1,40}\])? \ {1,2} (?:[a-z]{1,20}\.){2,9}[A-Z]\w{1,60}\ - )?"""
+_CONTAINER = r"[a-z][\w-]{0,60}[-_][0-9]\ ++\|\ ?"  # as Docker Compose names one
+# The outermost group that matches names the kind of prefix. The look-ahead is a quick way out for most lines.
 _PREFIX = re.compile(
-    r"""\n (?= [ \t]*+[-0-9><\#/*;%] | [\w\\@~-]*+[./:] ) (?:                  # a quick way out for most lines
-        (?P<number> [ ]{0,8}+ (?P<line> [0-9]{1,7}+ )
+    r"\n (?= [ \t]*+[-0-9><\#/*;%\[] | [\w\\@~-]*+(?:[./]|:[0-9/\\]|\ ++[0-9|]) )"
+    rf"(?: (?P<log> {_TIME} (?:{_LOG_SOURCE})? (?:\ |(?=\r?\n)) | {_CONTAINER} )"
+    r"""
+      | (?P<number> [ ]{0,8}+ (?P<line> [0-9]{1,7}+ )
             (?: → | \t | \ {0,3}[|│]\ ?                                   # cat -n, coding agents, compilers
+              | :(?=(?:[0-9]{2}:){2}[0-9]{2}[ .,])                        # grep -n, in a log
               | (?P<doubtful> - | :(?=(?:[0-9A-Fa-f]{0,4}:){2}|[0-5][0-9]\b(?!:\D)) )  # or an address, or a time
               | :\ ? ) )                                                  # grep -n
       | (?P<mark> [ \t]{0,40}+                                            # quotes and comments
             (?: > | <(?=\s) | \#{1,3}(?![0-9]) | //[/!]? | [*;%](?=\s) | (?<=[ \t])--(?=\s) ) \ ? )
       | (?P<path> (?P<file> (?:[A-Z]:)? [\w./\\@~-]{0,200}? [A-Za-z] )    # grep, over several files
-            (?: :[0-9]{1,7}: | (?P<context> -[0-9]{1,7}-(?![\w./-]{0,200}:[0-9]+:) )
+            (?: :[0-9]{1,7}:(?![0-9]{2}:[0-9]{2}[ .,])                    # but not a log's time
+              | (?P<context> -[0-9]{1,7}-(?![\w./-]{0,200}:[0-9]+:) )
               | (?P<bare> :(?!//) ) ) )
     )""",
     re.VERBOSE,
@@ -33,6 +44,7 @@ _FILE_NAME = re.compile(
     r"[/\\]|\.(?:pem|key|txt|csv|tsv|log|env|json|ya?ml|toml|ini|conf|xml|md|sql|py|[jt]s)$"
 )
 _AS_CAT_NUMBERS = re.compile(r"\n [ 0-9]{4,7}\t")
+_HEADER_OR_RULE = re.compile(r"\S(?:[,;\t]|  +| ?\| ?)\S|---")
 # A few lines that open with numbers this high are as likely a list of ids.
 _HIGH_LINE, _FEW_LINES = 1000, 4
 
@@ -44,8 +56,15 @@ _DIFF_MARK = re.compile(r"\n[-+ ]")
 # Some tools write a space after every mark.
 _SPACED_DIFF_MARK = re.compile(r"\n[-+ ] ?")
 _UNSPACED_LINE = re.compile(r"\n[-+ ][^ \r\n]")
-_ADDED_TEXT = re.compile(r"\n\+(?:(?![0-9(])|[0-9]{1,7} ?[:,;|→\t])")
+_ADDED_TEXT = re.compile(r"\n\+(?:(?![0-9(])|[0-9]{1,7} ?[:,;|→\t]|[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])")
 _NOT_REMOVED = re.compile(r"\n[+ ]")
+
+_CROSSINGS = "┼╇╪╬┬"
+_BORDERS = str.maketrans(
+    dict.fromkeys("│┃║┆", "|")
+    | dict.fromkeys("─━═╌", "-")
+    | dict.fromkeys(_CROSSINGS + "┌┐├┤└┴┘╭╮╰╯┏┳┓┡┩╞╡", "+")
+)
 
 _Run = list[re.Match[str]]
 
@@ -56,14 +75,21 @@ def colour_codes(text: str) -> list[Range]:
     return [match.span() for match in find_all(_COLOUR, text)]
 
 
+def with_plain_borders(text: str) -> str:
+    """A table that is drawn with lines, as it would be in ASCII. No offset changes."""
+    is_drawn = ("─" in text or "═" in text) and any(crossing in text for crossing in _CROSSINGS)
+    return text.translate(_BORDERS) if is_drawn else text
+
+
 def line_prefixes(text: str) -> list[Range]:
     """The outermost prefixes of the lines. Others may stand behind them."""
+    if text[:1].isalpha() and "\n" not in text and ":" not in text:
+        return []
     # With a line break before the first line too, `re` can skip from one to the next.
     lines = f"\n{text}"
-    found = list(_diff_marks(lines))
-    if not found:
-        found = [match.span() for run in _runs(lines) if _is_layout(run) for match in run]
-    return [(start, end - 1) for start, end in found]
+    if marks := [(start, end - 1) for start, end in _diff_marks(lines)]:
+        return marks
+    return [(match.start(), match.end() - 1) for run in _runs(lines) if _is_layout(run) for match in run]
 
 
 def _diff_marks(lines: str) -> Iterator[Range]:
@@ -92,14 +118,28 @@ def _is_a_diff(lines: str, start: int, end: int) -> bool:
 
 def _runs(lines: str) -> Iterator[_Run]:
     """Groups the lines that follow one another and have the same kind of prefix."""
+    matches = list(find_all(_PREFIX, lines))
+    if _is_one_count(lines, matches):
+        yield matches
+        return
     run: _Run = []
-    for match in find_all(_PREFIX, lines):
+    for match in matches:
         if run and not _continues(lines, run[-1], match):
             yield run
             run = []
         run.append(match)
     if run:
         yield run
+
+
+def _is_one_count(lines: str, matches: _Run) -> bool:
+    """The usual case, a numbered file, is quicker to tell as a whole than line by line."""
+    if len(matches) < 2 or not matches[0]["line"]:
+        return False
+    first, count = int(matches[0]["line"]), len(matches)
+    if lines.count("\n", matches[0].start(), matches[-1].end()) != count:
+        return False
+    return [int(match["line"] or -1) for match in matches] == list(range(first, first + count))
 
 
 def _continues(lines: str, previous: re.Match[str], match: re.Match[str]) -> bool:
@@ -124,6 +164,9 @@ def _is_layout(run: _Run) -> bool:
         return _is_numbered(run)
     if first.lastgroup == "mark":
         return len(run) > 1 or first[0].strip() == ">"
+    if first.lastgroup == "log":
+        # Below a header, the times are a column.
+        return len(run) > 1 and not _HEADER_OR_RULE.search(_line_above(first))
     if first["bare"]:
         return len(run) > 1 and _FILE_NAME.search(first["file"]) is not None
     return not all(match["context"] for match in run)
@@ -143,9 +186,13 @@ def _is_numbered(run: _Run) -> bool:
 
 def _has_a_header(first: re.Match[str], separator: str) -> bool:
     """Whether the numbers are the first column of a table: the line above is a rule, or has as many separators."""
-    lines, start = first.string, first.start()
-    above = lines[lines.rfind("\n", 0, start) + 1 : start]
+    lines, start, above = first.string, first.start(), _line_above(first)
     end = lines.find("\n", first.end())
-    return "-+-" in above or above.count(separator) == lines.count(
-        separator, start, end if end >= 0 else None
-    )
+    if "-+-" in above or above.rstrip().endswith("FROM stdin;"):  # as `psql` and `pg_dump` write tables
+        return True
+    return above.count(separator) == lines.count(separator, start, end if end >= 0 else None)
+
+
+def _line_above(match: re.Match[str]) -> str:
+    lines, start = match.string, match.start()
+    return lines[lines.rfind("\n", 0, start) + 1 : start]

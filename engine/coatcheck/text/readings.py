@@ -14,7 +14,7 @@ from coatcheck.text.base64_runs import encoded_texts
 from coatcheck.text.decoded import View
 from coatcheck.text.excerpt import Excerpt, without
 from coatcheck.text.json_leaves import Leaf, leaves
-from coatcheck.text.layout import colour_codes, line_prefixes
+from coatcheck.text.layout import colour_codes, line_prefixes, with_plain_borders
 from coatcheck.text.ranges import Range
 from coatcheck.text.wrapped import rejoined
 
@@ -75,6 +75,8 @@ def _unfold(reading: Reading, nesting: int, room: int) -> Iterator[Reading]:
                 else:
                     yield from _unfold(part, nesting, room - 1)
             return
+    if (plain := with_plain_borders(reading.text)) is not reading.text:
+        reading = reading._replace(text=plain)
     yield reading
     wholes = [reading]
     if "\n" in reading.text:

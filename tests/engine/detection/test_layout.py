@@ -44,6 +44,7 @@ def test_a_private_key_is_replaced_line_by_line(name, wrap):
         "log: " + "".join(f"\\n{n}\\t{line}" for n, line in enumerate(KEY, 1)),
         "".join(f"\x1b[32m+\x1b[m\x1b[32m{line}\x1b[m\n" for line in KEY),
         "\n".join(KEY[2:]),
+        "<br>\n".join([KEY[0], "⟦" + "<br>\n".join(PEM_BODY) + "⟧", KEY[-1]]),
         "".join(f"web-1  | {line}\n" for line in KEY),
         "".join(f"2027-01-02T03:04:0{n}.1234567Z {line}\n" for n, line in enumerate(KEY)),
         "".join(f"{n} {line}\n" for n, line in enumerate(KEY, 9)),
@@ -84,6 +85,10 @@ def test_colour_codes_are_seen_through(marked):
         "Accounts:\n⟦100001⟧: Ana\n100002: Bo",
         "/home/⟦tamsin.orlov⟧/a.py:3:x = 1\n/home/⟦tamsin.orlov⟧/b.py:9:pwd = '⟦hunter22⟧'",
         "⟦ana.varga@kelp.example⟧:12:yes\n⟦bo@kelp.example⟧:13:no",
+        "dob,name\n⟦1985-03-14⟧ 00:00:00 UTC,Ana\n⟦1990-01-02⟧ 00:00:00 UTC,Bo",
+        "seen      account   n\n03:04:05  ⟦88231907⟧  1234567\n03:04:06  ⟦88231908⟧  1",
+        "03:04:05 INFO password: ⟦hunter22⟧\n03:04:06 INFO db.password - ⟦hunter23⟧",
+        "Jan  2 03:04:05 ⟦203.0.113.7⟧ app[31]: up\nJan  2 03:04:06 ⟦203.0.113.8⟧ app[31]: up",
         "db.password:⟦hunter22⟧\ndb.password:⟦hunter23⟧",
     ],
 )

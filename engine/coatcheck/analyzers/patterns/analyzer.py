@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from coatcheck.analyzers.base import Analyzer, Rank
 from coatcheck.analyzers.patterns import credentials, homes, manifests, network, private_keys, spoken
 from coatcheck.analyzers.patterns.codes import find_codes
-from coatcheck.analyzers.patterns.columns import read_html_table, read_insert
+from coatcheck.analyzers.patterns.columns import COPY_SIGN, read_copy, read_html_table, read_insert
 from coatcheck.analyzers.patterns.context import in_a_hash
 from coatcheck.analyzers.patterns.dates import find_dates
 from coatcheck.analyzers.patterns.labels import Label, LabelOf, ending_of, labels_of, values_under
@@ -135,6 +135,7 @@ class Patterns(Analyzer):
 def _signs(wanted: frozenset[str]) -> Signs[_Meaning]:
     signs: list[tuple[str, Label | _Meaning]] = [
         ("insert into ", _Structure(read_insert)),
+        (COPY_SIGN, _Structure(read_copy)),
         ("<tr", _Structure(read_html_table)),
     ]
     signs += [pair for kind in KINDS if kind.type in wanted for pair in labels_of(kind)]

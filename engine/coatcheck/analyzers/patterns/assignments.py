@@ -10,6 +10,7 @@ _NEXT_LINE = re.compile(r"\r?\n\s{0,40}(?=\S{1,200}+(?<!:)(?:[\r\n]|$))")
 # What comes before `password = word` when the word is a variable, and not a line of a configuration file.
 _IN_CODE = re.compile(r"(?:(?:^|\n)[ \t]+|[.(*]|, |(?:let|var|const|val) )[a-z_]*\Z")
 _A_VARIABLE = re.compile(r"[a-z]+[_A-Z][A-Za-z_]+\b")
+_LETTERS_AND_DIGITS = re.compile(r"(?=[A-Za-z]{1,60}[0-9])[A-Za-z0-9]{8,64}(?= *\r?$)", re.MULTILINE)
 _IN_A_NAME = re.compile(r"_|(?<=[A-Za-z_])")
 _FIRST_ARGUMENT = re.compile(r"""\(\s?["'][\w.-]{0,60}\Z""")
 _DEFINITION = re.compile(r"\b(?:ENV|define|[sS]et[eE]nv|setx?(?: -\w+)?) +\w+\Z")
@@ -60,8 +61,11 @@ def _assigned(text: str, start: int, join: Join, position: int, need: Need) -> t
     )
     if next_line := _NEXT_LINE.match(text, position):
         position, need = next_line.end(), max(need, Need.ODD)
-    elif need == Need.ODD and join.text == "=" and text[start : join.start].isupper():
-        need = Need.NOTHING  # an environment variable
+    elif need != Need.RANDOM and join.text == "=" and text[start : join.start].isupper():
+        # An environment variable, where `Admin4Key` is no name of a variable or type.
+        need = Need.NOTHING
+        if (word := _LETTERS_AND_DIGITS.match(text, position)) and is_secret(word[0], need):
+            return word.span()
     return read_secret(text, position, need, may_be_a_word=not in_code or ">" in join.text)
 
 

@@ -1,4 +1,4 @@
-"""Values that their column's name gives away, in SQL `INSERT`, HTML tables, and tables aligned with spaces."""
+"""Values that their column's name gives away, in SQL dumps, HTML tables, and tables aligned with spaces."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,9 @@ _SQL_CELL = re.compile(
     r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|\w{1,40}(?:\([^()]{0,200}\))?)"""
     r"\s{0,80}[,)]"
 )
+COPY_SIGN = ") from stdin;"
+_LONGEST_NAMES = 4000
+_COPIED_ROW = re.compile(r"\n(?!\\\.)([^\r\n]+)\r?")
 
 # Each of these tags ends the cell before it, so `</td>` may be left out, as HTML allows.
 _TABLE_TAG = re.compile(r"<(/?(?:table|tr|td|th))(?:\s([^<>]{0,1000}))?>", re.IGNORECASE)
@@ -42,6 +45,21 @@ def read_insert(text: str, start: int, label_of: LabelOf) -> tuple[list[Evidence
             position = cell.end()
             if label and cell.lastindex:
                 found += values_under(label, text, *cell.span(cell.lastindex))
+    return found, position
+
+
+def read_copy(text: str, sign: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
+    """The rows after `COPY table (columns) FROM stdin;`, as `pg_dump` writes them."""
+    names = text[max(0, sign - _LONGEST_NAMES) : sign].rpartition("(")[2]
+    labels = [label_of(name) for name in names.split(",")]
+    found: list[Evidence] = []
+    position = sign + len(COPY_SIGN) + text.startswith("\r", sign + len(COPY_SIGN))
+    while row := _COPIED_ROW.match(text, position):
+        start, position = row.start(1), row.end()
+        for label, cell in zip(labels, row[1].split("\t"), strict=False):
+            if label:
+                found += values_under(label, text, start, start + len(cell))
+            start += len(cell) + 1
     return found, position
 
 

@@ -36,7 +36,9 @@ _NOBODY = re.compile(
 )
 # Companies and projects have such pages too, but seldom a name of two words with nothing after it.
 _ANY_PROFILE = re.compile(r"[^\W_][\w%.-]{2,99}(?<![.-])")
-_TWO_WORDS = re.compile(r"[^\W\d_]{2,30}(?:[._-][^\W\d_]{1,30}){1,2}(?:[._-]?\d{1,4})?(?![\w-]|[./]\w)")
+_TWO_WORDS = re.compile(
+    r"[^\W\d_]{2,30}(?:[._-][^\W\d_]{1,30}){1,2}(?:[._-]?\d{1,4})?(?![\w-]|[./](?!status/)\w)"
+)
 
 
 def read_home(text: str, sign: int) -> Evidence | None:

@@ -34,11 +34,13 @@ _PLAIN = re.compile(
 
 _ATTRIBUTES = r"""(?: \s{1,40} [\w:.-]{1,40} = (?:"[^"<>]{0,200}"|'[^'<>]{0,200}') ){0,8}?"""
 _TAG_REST = r"(?:\s[^<>]{0,300})?/?>"
-_HOLDER = rf"(?: \s{{0,40}} (?: <(?:value|string|text|number|data|date|span|b|strong|code){_TAG_REST} | <!\[CDATA\[ ) )"
+_HOLDER = rf"""(?: \s{{0,40}}
+    (?: <(?:[\w:]{{0,20}}value|string|text|number|data|date|span|b|strong|code){_TAG_REST} | <!\[CDATA\[ ) )"""
 # The label is the name of an element, or the value of one of its attributes.
 _IN_A_TAG = re.compile(
     rf"""["']? {_ATTRIBUTES} (?: \s{{1,40}} (?:value|content|defaultValue) =
-    | \s? > {_HOLDER}{{0,3}} \s{{0,80}} (?=[^<>]{{1,2000}}+(?:</|(?<=\]\])>)) )""",
+    | \s? > {_HOLDER}{{0,3}} \s{{0,80}}
+      (?= [^<>]{{1,2000}}+(?:</|(?<=\]\])>) | [^\s<>]{{1,200}}+ [<>] (?![^\s<>]*/>) [^\s<]{{0,200}}+ </ ) )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CLOSING_TAG = re.compile(r"</[\w:.-]{0,60}\Z")
@@ -56,11 +58,20 @@ _KEY_AND_VALUE = re.compile(r"[:：]|</(?:th|dt|key|name)>", re.IGNORECASE)
 _BLOCK = re.compile(
     r"""["']? (?: :\ {1,8}[|>][-+]?[1-9]?\ {0,8}\r?\n [ \t]{1,80}
     | (?: \ {0,4}[:=]?\ {0,4}\{ | :\ {0,4}(?=\r?\n[ \t]) )
-      (?: \s{0,80} ["']?(?:type|description|sensitive|nullable|required|secure)["']? \ {0,20}[:=]
+      (?: \s{0,80} ["']? (?i:type|description|sensitive|nullable|required|secure|noecho|m(?:in|ax)length)
+          ["']? \ {0,20}[:=]
           (?: \ ?"[^"\n]{0,300}" | [^\n,{}]{0,300}+ ) ,? ){0,5}
-      \s{0,80} ["']?(?:value|default|defaultValue)["']? \ {0,20}[:=]\ {0,8} )""",
+      \s{0,80} ["']?(?i:value|default|defaultValue)["']? \ {0,20}[:=]\ {0,8} )""",
     re.VERBOSE,
 )
+# `value: ...` and then `name: label`, in the same item or tag.
+_NAMED_AFTERWARDS = re.compile(
+    r"""(?<!\w) value ["']?\ {0,8}[:=]\ {0,8}+ (?P<value> "[^"\n]*+" | '[^'\n]*+' | \S++ )
+    ,? \s{1,40} ["']?(?:name|key)["']?\ {0,8}[:=]\ {0,8} ["']? [\w.-]* \Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ENDS_A_NAME = re.compile(r"""["']?\ ?(?:[\r\n}/>]|\Z)|["'][, ]""")
+_LONGEST_VALUE = 300
 _ANSWER = re.compile(
     rf"""(?P<question> [^\d\n:=]{{0,60}}+ ) \r?\n{{1,2}} {SPEAKER} {FILLERS}""",
     re.VERBOSE | re.IGNORECASE,
@@ -85,7 +96,14 @@ def join_after(text: str, start: int, end: int) -> Join | None:
         return Join("assigned", end, plain.end(), plain[0])
     if plain["said"]:
         return Join("said", end, plain.end(), plain[0])
+    if _ENDS_A_NAME.match(text, end) and (named := _named_afterwards(text, start)):
+        return Join("assigned", end, named.start("value"), ": ")
     return Join("listed" if plain["listed"] else "beside", end, plain.end(), plain[0])
+
+
+def _named_afterwards(text: str, label: int) -> re.Match[str] | None:
+    start = max(0, label - _LONGEST_VALUE)
+    return _NAMED_AFTERWARDS.search(text, start, label) if "value" in text[start:label].lower() else None
 
 
 def answer_after(text: str, end: int) -> Join | None:

@@ -58,6 +58,8 @@ _NUMBER_AFTER = re.compile(rf"(?:e?s)?[ _.-]{{0,2}}{_NUMBER_WORD}", re.IGNORECAS
 _NUMBER_WORDS_BEFORE = tuple(
     {word.rstrip(".") for word in words("number")} - {"number", "num", "id", "code", "ref", "reference", "#"}
 )
+# These may stand further off, as in `numéro de mon contrat`. A shorter one is too easily another word.
+_LONG_NUMBER_WORDS = frozenset(word for word in _NUMBER_WORDS_BEFORE if len(word) > 4)
 _OF = (" de", "_de", " del", " della", " de la", " di", " do", " da", " du", " d'", " d’", " ya", " ال", " ה")
 _STARTS_A_WORD = re.compile(rf"(?<![{LETTER}])|(?=[^\x00-\u052f])")
 # `API_KEY_STAGING` is still a key, but `password_length` and `token_url` are not.
@@ -82,7 +84,7 @@ _BEFORE_A_SECRETS_NAME = (
     "edit",
     "patch",
 )
-_NOT_A_BIRTH = re.compile("(?<=[发产發產])生")  # "happened", "arose"
+_NOT_A_BIRTH = re.compile("(?<=[发产發產])生|NATO[ -][a-z]")  # "happened", "arose", and the alliance
 SCHEME = re.compile(r"""["']?(?:Basic|Bearer|Token|Bot|ApiKey) """, re.IGNORECASE)
 _ANOTHER = re.compile(r"""["']?(?:[,;] ?| ?/ ?| or | and |\r?\n(?: *- )?)["']?""")
 # What keeps a spreadsheet from taking a cell for a number, and what it does to one that it took for a number.
@@ -118,7 +120,7 @@ def ending_of(label: Label, text: str, start: int, end: int) -> re.Match[str] | 
         glued = before.isalnum() and before < FIRST_CASELESS and first.isalpha()
         if glued and not may_end_a_word(label, text[start:end]) and (before.isupper() or not first.isupper()):
             return None
-    elif _NOT_A_BIRTH.match(text, start):
+    if label.kind.name == "birth" and _NOT_A_BIRTH.match(text, start):
         return None
     ending = _ENDING.match(text, end)
     if not ending and label.inflected and (inflection := _INFLECTION.match(text, end)):
@@ -140,7 +142,9 @@ def ending_of(label: Label, text: str, start: int, end: int) -> re.Match[str] | 
 def _has_number_word(text: str, start: int, ending: re.Match[str]) -> bool:
     if ending["qualified"] and _NUMBER_AFTER.match(text, ending.start()):
         return True
-    lead = text[max(0, start - 20) : start].lower().rstrip(" ._-")
+    lead = text[max(0, start - 32) : start].lower().rstrip(" ._-")
+    if not _LONG_NUMBER_WORDS.isdisjoint(lead.split(" ")[-3:-1]):
+        return True
     before = lead[: -len(of)].rstrip(" ._-") if (of := _ends_with(lead, _OF)) else lead
     word = _ends_with(before, _NUMBER_WORDS_BEFORE)
     # "No claim" is English, but "no de contrat" is not.

@@ -37,8 +37,9 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = re.compile(rf"(?:{_OCTET}\.){{3}}{_OCTET}(?![0-9A-Za-z]|\.\d)", re.ASCII)
 _NOBODYS_IPV4 = re.compile(r"127\.|0\.|255\.255\.|\d+\.0\.0\.0(?!\d)|[\d.]{5,11}\.0/\d\d?\b")
 _VERSION_BEFORE = re.compile(
-    r"""(?: (?: version|versión|versão|versione|versie|\bver|\bv|release|build|firmware|版本|バージョン|버전
-              | section|clause|chapter|article|paragraph|\bpart|§|\boid ) [\s"'(:=._>-]{0,5} (?:is\ |to\ )?
+    r"""(?: (?: version|versión|versão|versione|versie|\bver|\bv|release|build|firmware|kernel|\.so
+              | 版本|バージョン|버전|section|clause|chapter|article|paragraph|\bpart|§|\boid )
+            [\s"'(:=._>-]{0,5} (?:is\ |to\ )?
           | (?<!addr|host)(?<!src|dst)(?<!ip)[=~<>]=      # a pinned dependency
           | (?-i:[A-Z][A-Za-z]{2,12})/ )$                 # a browser
     """,
@@ -60,6 +61,11 @@ _AFTER_A_VERSION = re.compile(
     r"|[-+.](?:rc|alpha|beta|dev|post|snapshot|final|release|jar|zip|tar|gem|nupkg)(?![a-z])",
     re.IGNORECASE,
 )
+# In a list of packages, a name and a version make a line, and most versions have three numbers.
+_PACKAGE = r"[ |*+-]{0,8} [A-Za-z@][\w./@-]{0,60}+ [ \t:|(]{1,60}+"
+_AFTER_A_PACKAGE = re.compile(rf"{_PACKAGE} \Z", re.VERBOSE)
+_ANOTHER_PACKAGE = re.compile(rf"^ {_PACKAGE} (?: \d+\.\d+\.\d+ | Version ) [\s)]", re.VERBOSE | re.MULTILINE)
+_A_FEW_LINES = 400
 _NEAR_A_HOST = re.compile(r"\b(?:ips?|addr\w*|host|server|peer|dns|gateway|ssh|ping)\b", re.IGNORECASE)
 _NUMBERED_HEADING = re.compile(r"(?:(?<![^\n])|(?<=[*/#] ))(?!10\.)[12]?\d(?:\.1?\d){3}\.? +[A-Z]?[a-z]")
 _COLONS = re.compile(r":(?:(?=[0-9A-Fa-f]{1,4}:[0-9A-Fa-f]{0,4}:)|(?<=[0-9A-Fa-f]:)(?=:))[0-9A-Fa-f:]{1,80}+")
@@ -115,6 +121,10 @@ def _is_a_version(text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 64) : start].rpartition("\n")[2]
     if _NEAR_A_HOST.search(before):
         return False
+    if _AFTER_A_PACKAGE.match(before) and _ANOTHER_PACKAGE.search(
+        f"{text[max(0, start - _A_FEW_LINES) : end + _A_FEW_LINES]}\n"
+    ):
+        return True
     return bool(_NEAR_A_VERSION.search(before) or _AFTER_A_VERSION.match(text, end))
 
 

@@ -45,6 +45,7 @@ _DESCRIPTION = re.compile(r"(?i)\b(?:pass\w*|keys?|tokens?|secret|must|please|in
 _CODE = re.compile(
     r"""  # A generated password may open like a call.
     (?! (?=.*[A-Z])(?=.*[a-z])(?=.*\d) (?=.*[!@#$%^&*+]|[^)]*\([^)]*$) [\w!@#$%^&*+()]{8,}$ )
+    (?! [A-Z][A-Za-z]*\d[A-Za-z\d]*(?:Pass|Password|Secret|Field)$ )  # One that a person chose may end like a name.
     (?: [&*!@]? [A-Za-z_$]\w* (?:(?:\??\.|->|::)[A-Za-z_]\w*)*
         (?: \( (?: $ | [)"'\w]*[),.=] | ["'{\[] | [a-z_.]+$ )          # a call
           | \[ ["'A-Za-z\d:_]* (?: \] | ,?$ | ["'] )                   # a subscript
@@ -60,8 +61,8 @@ _CODE = re.compile(
 )
 _ODD = re.compile(r"(?=.*[^\W\d_])(?=.*(?:\d|[!@#$%^&*+=~?]|[a-z][A-Z].?[A-Z]))\S{5}|\d{4,}$")
 # A long salt or key of any printable characters has several symbols and no word, unlike any phrase.
-_SHORTEST_GENERATED = 32
-_GENERATED = re.compile(r"(?=.*\d)(?!.*[a-z]{6})(?:[^!#$%^&*|~`<>?;]*+[!#$%^&*|~`<>?;]){4}")
+_SHORTEST_GENERATED = 16
+_GENERATED = re.compile(r"(?=.*\d)(?!.*[a-z]{6})(?:[^!@#$%^&*|~`<>?;]*+[!@#$%^&*|~`<>?;]){4}")
 _TOKEN = re.compile(r"(?!0x.{1,16}$|\d+$|[A-Za-z]+$)[\w.+/=:%~|!@#$*-]{10,}+$")
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _WORD = re.compile(r"(?:[A-Z]|(?<![A-Za-z\d]))[a-z]{3,}(?!\d)|(?<=_)[A-Z]{3,}(?![a-z\d])")
@@ -74,7 +75,7 @@ def _string(quote: str) -> str:
     last_quote = rf"{quote}(?:[\s,;)}}\]]|$)"
     return rf"""{quote} ( (?: [^{quote}\n]
         | (?<={inside}) {quote} (?= \w | {last_quote} | {inside}{{0,60}}? [^\s{quote}=:,(+\[] {last_quote} )
-        | (?<={inside}) {quote}{quote} (?= \w )
+        | (?<={inside}) {quote}{{2,3}} (?= \w )
         | (?<=[ ]) {quote} (?= \w{{1,30}} {quote} [ \w] )
         | (?<=\S) \n (?= {inside}{{1,60}} {last_quote} )
     ){{0,120}}+ ) {quote}
@@ -96,7 +97,7 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _REST_OF_A_TOKEN = re.compile(r"[\w.+/=%~-]{0,20000}", re.ASCII)
-_END_OF_FIELD = re.compile(r"""[&;,]["']?[A-Za-z_][\w ]{0,30}["']?[=:]|</|<br|["'`][,;)}\]>]|\|$""")
+_END_OF_FIELD = re.compile(r"""[&;,]["']?[A-Za-z_][\w ]{0,30}["']?[=:]|</|<br|\]\]>|["'`][,;)}\]>]|\|$""")
 _LAST_ON_ITS_LINE = re.compile(r"""[.;"']?[ \t]*(?:[\r\n#]|$)|[&;]\w|</|\s\w+=""")
 
 

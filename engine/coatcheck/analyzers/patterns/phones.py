@@ -19,6 +19,7 @@ _BEFORE_EXTENSION = re.compile("[A-Za-z]")
 _NOT_A_PHONE = re.compile(
     rf"""{NUMERIC_DATE.replace(" ", "[ ]")} | (?:\d{{1,3}}\.){{3}}\d{{1,3}}$ | (\d)(?:\D*\1)+$
     | \(?(?:19|20)\d\d (?: \) | [-–/ ]+(?:19|20)\d\d )  # years
+    | [012]?\d\.[0-5]\d \ ?[-–]\ ? [012]?\d\.[0-5]\d $  # opening hours
     """,
     re.VERBOSE | re.ASCII,
 )

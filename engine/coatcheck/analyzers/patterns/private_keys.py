@@ -11,7 +11,7 @@ SIGNS = ("private key-", "private key block")
 
 _ARMOUR = re.compile(r"PRIVATE KEY(?: BLOCK)?-----")
 _END = re.compile(r"END (?:[A-Z0-9]{1,12} )?\Z")
-_GAP = r"[\s\"'+,#>]"
+_GAP = r"(?:[\s\"'+,#>]|</?(?:br|p|div)\ ?/?>)"
 _BASE64 = "[A-Za-z0-9+/=]"
 # Whole, cut short, on one line, or in the string literals of a program.
 _BODY = re.compile(

@@ -20,7 +20,7 @@ _REMARK = re.compile(r"(?<=\w)\.? ?[(\[][^()\[\]]*[)\]]")
 _PUNCTUATION = " \t\r\n*`'\"[].:?!_\ufeff"
 _ALTERNATIVES = re.compile(r" ?/ | - |, ")
 _DATE_PART = re.compile(
-    r"(?<=\w)[ ._-]?(?:year|month|day|yyyy|mm|dd)\Z|\A(?:year|month|day)[ _-]?of[ _-]?", re.I
+    r"(?<=\w)[ ._-]?(?:year|month|day|yyyy|mm|dd|(?<=\.)[ymd])\Z|\A(?:year|month|day)[ _-]?of[ _-]?", re.I
 )
 
 
@@ -33,12 +33,13 @@ _SCRIPTS = [
     range(0xE3, 0xEA),  # Chinese and Japanese
     range(0xEA, 0xEE),  # Korean
 ]
+_FIRST_OF_ITS_SCRIPT = bytes(next((s.start for s in _SCRIPTS if byte in s), 0) for byte in range(256))
 _BY_FREQUENCY = {ord(letter): rank for rank, letter in enumerate(" etaoinsrlcdhumpfgbwyvk")}
 
 
 def _scripts_in(text: str) -> list[range]:
-    encoded = text.encode(errors="ignore")
-    return [script for script in _SCRIPTS if any(byte in encoded for byte in script)]
+    marks = text.encode(errors="ignore").translate(_FIRST_OF_ITS_SCRIPT)
+    return [script for script in _SCRIPTS if script.start in marks]
 
 
 class Signs(Generic[Meaning]):

@@ -15,6 +15,7 @@ from coatcheck.analyzers.patterns.rows import (
     start_of_row,
     unquoted,
 )
+from coatcheck.analyzers.patterns.vocabulary import any_of, words
 from coatcheck.spans import Evidence
 
 _LONGEST_HEADER = 40_000
@@ -31,6 +32,13 @@ _CODE = re.compile(r"[{}]| = |=[\"']|: [\"'\d]|\w\([a-z_]*\)")
 _SENTENCE = re.compile(r"(?:\S+ ){5}|^(?:and|or) ")
 _MISSING = re.compile(r"n/?a|none|null|unknown|tbd|[\W_]*", re.IGNORECASE)
 _DIGITS = re.compile("[0-9]{3}")
+_GAP_ABOVE = re.compile(rf"\n\r?\n(?:[^\n{DELIMITERS}]+\n)?\Z")
+# `units_sold` and `Order total (EUR)` name a column, but `no invoice` is a note in a row.
+_QUANTITY = rf"{any_of(words('totals') + words('quantities'))}s?"
+_NAMES_A_QUANTITY = re.compile(rf"(?:\w{{1,40}}_|{_QUANTITY} )?{_QUANTITY}(?:_\w+| ?\(.*\))?\s*")
+_TOTAL = re.compile(rf"""[|*" ]{{0,6}}{any_of(words("totals"))}s?[*:" ]{{0,40}}[{DELIMITERS}]""")
+# Keeps a table with many subtotals linear.
+_MOST_SUMMED = 200
 ENDS_A_CELL = re.compile(
     r"""(?: \.?\ ?[(\[][^()\[\]\n]{1,40}[)\]] | (?:\ ?/|\ -)\ [\w .]{1,40} )?  # a remark, or another name
     [*`'"\].:?!_]{0,4}+ (?: \ ?[|\t;,\r\n] | \ \  )""",
@@ -68,7 +76,7 @@ def read_table(text: str, position: int, label_of: LabelOf) -> tuple[list[Eviden
     first = next((row for row in rows if not _is_blank(text, row)), None)
     if not first or _is_a_title(text, names, columns, first, label_of):
         return [], end
-    return _read_body(text, chain([first], rows), columns, len(names), header.end, label_of)
+    return _read_body(text, chain([first], rows), columns, names, header.end, label_of)
 
 
 def _columns(names: list[str], label_of: LabelOf) -> dict[int, Label]:
@@ -120,19 +128,23 @@ def _is_header(names: list[str], text: str, header: Row, delimiter: str) -> bool
 
 
 def _read_body(
-    text: str, rows: Iterator[Row], columns: dict[int, Label], width: int, done: int, label_of: LabelOf
+    text: str, rows: Iterator[Row], columns: dict[int, Label], names: list[str], done: int, label_of: LabelOf
 ) -> tuple[list[Evidence], int]:
     found: list[Evidence] = []
+    width = len(names)
     patience, after_a_gap = _PATIENCE_AT_FIRST, False
     for row in rows:
         if _is_blank(text, row):
             after_a_gap = bool(found)
             continue
         fits = len(row.cells) >= width and not any(row.cells[width:])
-        if (after_a_gap or not fits) and _is_another_header(text, row, columns, width, label_of):
+        if (after_a_gap or not fits) and _is_another_header(text, row, columns, names, label_of):
             break
-        after_a_gap, done = False, row.end
         values = _values(text, row, columns, fits)
+        # The next table may have a title between the gap and its header.
+        after_a_gap, done = after_a_gap and len(row.cells) == 1 and not values, row.end
+        if values and _TOTAL.match(text, row.start):
+            values = [value for value in values if not _is_a_sum(text, value, found)]
         if not values and not fits and (extra := len(row.cells) - width) > 0:
             # An unquoted delimiter in a cell has moved the later ones to the right.
             values = _values(text, row, {index + extra: label for index, label in columns.items()}, fits)
@@ -146,21 +158,34 @@ def _read_body(
     return found, done
 
 
-def _is_another_header(text: str, row: Row, columns: dict[int, Label], width: int, label_of: LabelOf) -> bool:
-    """Whether it has words where values should be, and either a label or a table of another shape below it."""
-    line = text[row.start : row.end]
+def _is_a_sum(text: str, value: Evidence, above: list[Evidence]) -> bool:
+    """A customer may be called Total, so the number must add up, or have a length that none above it has."""
+    number = text[value.start : value.end]
+    numbers = [text[other.start : other.end] for other in above[-_MOST_SUMMED:] if other.label == value.label]
+    if value.label != "ACCOUNT_NUMBER" or len(numbers) < 2 or not all(map(str.isdecimal, [number, *numbers])):
+        return False
+    return len(number) not in map(len, numbers) or int(number) == sum(map(int, numbers))
+
+
+def _is_another_header(
+    text: str, row: Row, columns: dict[int, Label], names: list[str], label_of: LabelOf
+) -> bool:
+    """Whether it has words where values should be, and more to show that it is no row with a note in it."""
+    line, width = text[row.start : row.end], len(names)
     if _DIGITS.search(line):
         return False
     cells = [row.cells[index] for index in columns if index < len(row.cells)]
     if any(map(_MISSING.fullmatch, cells)) or _values(text, row, columns, fits=False):
         return False
     below = text[row.end : text.find("\n", row.end) + 1 or len(text)]
-    after_a_gap = text.endswith(("\n\n", "\n\r\n"), 0, row.start)
+    after_a_gap = _GAP_ABOVE.search(text, max(0, row.start - _LONGEST_NAME), row.start) is not None
     if _columns(_ANY_DELIMITER.split(line), label_of):
         # A short row may hold a word such as "mobile" too.
         return after_a_gap or len(row.cells) == 1 or len(row.cells) >= width
     if not after_a_gap or len(row.cells) < 2:
         return False
+    if any(map(_NAMES_A_QUANTITY.fullmatch, cells)) or set(row.cells) & set(names) - {""}:
+        return True
     return "---" in below or width != len(row.cells) == len(_ANY_DELIMITER.split(below))
 
 

@@ -13,6 +13,8 @@ MARKUP = {
         "<dt>DOB</dt>\n  <dd class='v'><span>⟦14 March 1961⟧</span></dd>",
         "<p><strong>Born</strong>:&nbsp;⟦1961-03-14⟧</p>",
         '<field name="birthDate" type="date">⟦1961-03-14⟧</field>',
+        '<Attribute Name="dob"><saml:AttributeValue>⟦1961-03-14⟧</saml:AttributeValue></Attribute>',
+        '{"dob":{"y":⟦1990⟧,"m":⟦5⟧,"d":⟦1⟧},"point":{"y":1991}}',
         '<birthDate value="⟦1961-03-14⟧"/>',
         '{"dob":{"year":⟦1990⟧,"month":⟦5⟧,"day":⟦1⟧},"joined":{"year":2020}}',
         '{"birth_year": ⟦1990⟧, "yearOfBirth": "⟦1991⟧", "year": 2020}',
@@ -40,6 +42,11 @@ MARKUP = {
         f"api_key: |-\n  ⟦{RANDOM[:32]}⟧\n",
         "db:\n  password: >-\n    ⟦correct horse\n    battery⟧\n  port: 1",
         "password:\n  value: ⟦swordfish⟧",
+        "- value: ⟦swordfish⟧\n  name: DB_PASSWORD\n- value: eu-west-1\n  name: REGION",
+        "- name: REGION\n  value: eu-west-1\n- name: DB_PASSWORD\n  value: ⟦swordfish⟧\n- name: PASSWORD",
+        '<add value="⟦two words⟧" key="DbPassword"/>',
+        "DBPassword:\n  Type: String\n  NoEcho: true\n  Default: ⟦Hunter22⟧",
+        "<password><![CDATA[⟦Plum7<Harbor⟧]]></password> <pwd>⟦a9&lt;b!x⟧</pwd>",
         'variable "db_password" {\n  default = "⟦Gr8vWindmill77⟧"\n}',
         'variable "pwd" {\n  description = "For, say, the db"\n  type = string\n  default = "⟦letmein⟧"\n}',
         'DEPLOY_TOKEN ?= "⟦k3v9x0q2m7c1z8w4b6n5t2r9⟧"',
@@ -64,6 +71,9 @@ SECRETS = [
     "HASH_SALT=⟦Zx81kQpLw02mNvB7⟧",
     "define('AUTH_SALT', '⟦k|9 ^Vq~x<L!w2;Zr&8 pT#m?e4*Yc`u7$Ha⟧');",
     "Set-Cookie: ⟦visit=k3v9x0q2m7; Path=/; HttpOnly⟧\nServer: x",
+    "PASSWORD='⟦it'\\''s9Plum!⟧'",
+    "DB_PASS=⟦Winter24Key⟧\nAPI_KEY=apiKey\nprivate_key: Ed25519PrivateKey\npassword: ⟦Admin123Pass⟧",
+    "define('AUTH_SALT', '⟦x|7+Qp@2m ]Lw0#zR8&k⟧');",
     "It sets the cookie ⟦login=k3v9x0q2m7⟧.",
     "GET /a?sessionid=⟦k3v9x0q2m7c1z8w4b6n5⟧&b=1",
     '{"cookies": {"_shop_session": "⟦k3v9x0q2m7c1z8w4b6n5⟧"}}',
@@ -110,6 +120,7 @@ LABELS = {
     "ACCOUNT_NUMBER": [
         "Poliçe numarası ⟦7788120045⟧",
         "Numéro de contrat : ⟦4471882033⟧, n° de sinistre ⟦2027-44718⟧",
+        "číslo pojistné smlouvy ⟦4471902⟧; le numéro de mon contrat est ⟦4471903⟧; s/c ⟦20-41-77⟧",
         "NHC: ⟦4471902⟧.",
         "Versicherungsscheinnummer ⟦KV-4471902⟧, Vertrags-Nr. ⟦4471903⟧, Hausratschadennummer: ⟦4471904⟧",
         "Номер полиса ⟦7788120045⟧; číslo smlouvy ⟦4471902⟧; nr polisy ⟦4471903⟧; số hợp đồng ⟦4471904⟧",
@@ -149,6 +160,7 @@ LABELS = {
         '{"cwd": "C:\\\\Users\\\\⟦Nora Lind⟧\\\\Desktop"}',
         'File "/Users/⟦marisol.okonkwo⟧/app/main.py", line 3',
         "cd /home/⟦jlind⟧ && ls /mnt/c/Users/⟦rvarga⟧/ file:///home/⟦bo_lind⟧/a",
+        "https://twitter.com/⟦tamsin_orlov⟧/status/1",
         "https://www.linkedin.com/in/⟦marisol-okonkwo-4b1a22⟧/ and github.com/⟦tamsin-orlov⟧.",
     ],
 }
@@ -171,6 +183,15 @@ TABLES = [
     "total,account_number,Paid?\n1234567,⟦88231907⟧,yes",
     "name,account\rAna,⟦88231907⟧\rBo,⟦88231908⟧",
     "name,account\nAna,⟦88231907⟧\n\norder,total,tax\n7,1234567,1",
+    "id,account\n1,⟦88231907⟧\n\nid,visitors\n1,1234567",
+    "Name,Account\nAna,⟦88231907⟧\n\nBy region\nRegion,Order total (EUR)\nNorth,1234567",
+    "name,account\nAna,⟦88231907⟧\n\nBo,no invoice\nCy,⟦8823190⟧",
+    "| Branch | Account |\n|---|---|\n| A | ⟦88231907⟧ |\n| B | ⟦88231908⟧ |\n| **Total** | 125000 |",
+    "Filiale;Konto\nA;⟦10231907⟧\nB;⟦10231908⟧\nSumme;20463815",
+    "supplier,account\nEsso,⟦88231907⟧\nAral,⟦88231908⟧\nTotal,⟦88231909⟧",
+    "┌────┬──────────┐\n│ id │ account  │\n├────┼──────────┤\n│ 1  │ ⟦88231907⟧ │\n└────┴──────────┘",
+    "┏━━━━┳━━━━━━━━━━┓\n┃ id ┃ account  ┃\n┡━━━━╇━━━━━━━━━━┩\n│ 1  │ ⟦88231907⟧ │\n└────┴──────────┘",
+    "COPY t (id, ssn, n) FROM stdin;\n1\t⟦219099999⟧\t1234567\n2\t\\N\t1234567\n\\.\n3\t219099998",
     "user,password\nana,⟦swordfish⟧\n\nThanks, that is all, really",
     " id | account\n----+---------\n  1 | ⟦88231907⟧\n  2 | ⟦88231908⟧\n(2 rows)",
     "+----+----------+\n| id | account  |\n+----+----------+\n|  1 | ⟦88231907⟧ |\n|  2 | ⟦88231908⟧ |",
@@ -186,6 +207,11 @@ HARMLESS = [
     "# Changelog\n\n## [2.14.3.1] - 2026-10-04\n- Faster start\n\n## [2.14.2.0] - 2026-09-20\n",
     "Upgraded the client library from 4.2.1.7 to 4.3.0.1.",
     "lib/jackson-databind-2.13.4.2.jar, 1.4.2.1-rc1, gem 'rails', '~> 6.1.7.3'",
+    "numpy 1.26.4\nopencv-python 4.8.1.78",
+    "Package        Version\n-------------- --------\nopencv-python  4.8.1.78",
+    "Telefon 08.00-16.30, 車両番号は第1編成の場合",
+    "Tajnik NATO-a izjavio je u listopadu 2009. godine",
+    "kernel 5.15.0.91, libfoo.so.1.2.3.4",
     "struct passwd *pw1 = getpwuid(uid);\nstruct passwd pwd1;\nchar *password = buf;\nint f(char *passwd, int n2);",
     "roleRef:\n  apiGroup: rbac.authorization.k8s.io\nsecretKeyRef:\n  name: ledger-db\n  key: password\n"
     "secretName: ledger-tls\n",
@@ -240,6 +266,11 @@ def test_look_alikes_stay(text):
     check(text)
 
 
+@pytest.mark.parametrize("marked", ["web ⟦18.20.4.7⟧\ndb ⟦18.20.4.8⟧", "nginx 1.25.3\nhost ⟦18.20.4.7⟧"])
+def test_a_list_of_hosts_is_no_list_of_packages(marked):
+    check(marked, "IP_ADDRESS")
+
+
 @pytest.mark.parametrize(
     ("kind", "value"), [("birth", "04.03.1985"), ("national_id", "4471902"), ("password", "Hunter22")]
 )
@@ -247,3 +278,10 @@ def test_every_clear_label_works_in_prose_and_as_a_key(kind, value):
     for word in vocabulary.words(kind, "clear"):
         check(f"{word.rstrip('*')}: ⟦{value}⟧")
         check(json.dumps({word.rstrip("*").title(): f"⟦{value}⟧"}, ensure_ascii=False))
+
+
+@pytest.mark.parametrize("padding", [500, 16_380])
+def test_a_long_text_gives_what_a_short_one_gives(padding):
+    values = """⟦203.0.113.7⟧ ⟦+44 20 7946 0958⟧ ⟦219–09–9999⟧ ⟦GB82 WEST 1234 5698 7654 32⟧ ⟦AB 12 34 56 C⟧
+        ⟦12345678-Z⟧ ⟦131052-308T⟧ ⟦1BvBMSEYstWetqTFn5Au4m4GFg7xJaNVN2⟧ ⟦ana&#64;kelp.example⟧ ⟦bo%40kelp.example⟧"""
+    check("é" * padding + " " + values.replace("⟧ ⟦", "⟧ and ⟦"))
