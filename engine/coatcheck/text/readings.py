@@ -25,8 +25,9 @@ _Step = Callable[[int, int], list[Range]]
 _MOST_PREFIXES = 6
 # JSON or base64 inside one another.
 _DEEPEST = 3
-# Most strings of a JSON document: one short line with no escape, no colour code and no long run.
-_PLAIN = re.compile(r"(?![-+>]|[0-9]+[\t:|]| )(?:[A-Za-z0-9_-]{0,14}+(?:[ .,:@'()]|\Z)){0,40}+")
+# Most strings of a JSON document, and many messages: one short line with no escape, no colour code and no long run.
+_LETTERS = "A-Za-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
+_PLAIN = re.compile(rf"(?![-+>]|[0-9]+[\t:|]| )(?:[{_LETTERS}0-9_-]{{0,14}}+(?:[ .,:@'()?!«»—]|\Z)){{0,40}}+")
 # A prefix of this length may itself be a value or hold one: a path, or a number that a rule wants.
 _SHORTEST_TELLING = 4
 
