@@ -14,7 +14,7 @@ from coatcheck.text.base64_runs import encoded_texts
 from coatcheck.text.decoded import View
 from coatcheck.text.excerpt import Excerpt, without
 from coatcheck.text.json_leaves import Leaf, leaves
-from coatcheck.text.layout import colour_codes, line_prefixes
+from coatcheck.text.layout import colour_codes, line_prefixes, with_plain_borders
 from coatcheck.text.ranges import Range
 from coatcheck.text.wrapped import rejoined
 
@@ -25,8 +25,9 @@ _Step = Callable[[int, int], list[Range]]
 _MOST_PREFIXES = 6
 # JSON or base64 inside one another.
 _DEEPEST = 3
-# Most strings of a JSON document: one short line with no escape, no colour code and no long run.
-_PLAIN = re.compile(r"(?![-+>]|[0-9]+[\t:|]| )(?:[A-Za-z0-9_-]{0,14}+(?:[ .,:@'()]|\Z)){0,40}+")
+# Most strings of a JSON document, and many messages: one short line with no escape, no colour code and no long run.
+_LETTERS = "A-Za-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
+_PLAIN = re.compile(rf"(?![-+>]|[0-9]+[\t:|]| )(?:[{_LETTERS}0-9_-]{{0,14}}+(?:[ .,:@'()?!«»—]|\Z)){{0,40}}+")
 # A prefix of this length may itself be a value or hold one: a path, or a number that a rule wants.
 _SHORTEST_TELLING = 4
 
@@ -75,6 +76,8 @@ def _unfold(reading: Reading, nesting: int, room: int) -> Iterator[Reading]:
                 else:
                     yield from _unfold(part, nesting, room - 1)
             return
+    if (plain := with_plain_borders(reading.text)) is not reading.text:
+        reading = reading._replace(text=plain)
     yield reading
     wholes = [reading]
     if "\n" in reading.text:
