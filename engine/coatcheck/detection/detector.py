@@ -160,10 +160,13 @@ class Detector:
         values = repr(sorted({(reading.text[start:end], type_) for reading, start, end, type_ in matches}))
         key = self._cache.key(scan.keys[index].hex(), type(known).__name__, values)
         if (places := self._cache.get(key)) is None:
-            passage = scan.passages[index]
-            places = Finding(
-                self._reader.search(passage, lambda text, is_key: known.find(text, loosely=not is_key))
-            )
+            passage, finding = scan.passages[index], scan.findings[index]
+            is_plain = finding is not None and not finding.is_json and not passage.is_key
+
+            def search(text: str, is_key: bool) -> list[tuple[int, int, str]]:
+                return known.find(text, loosely=not is_key)
+
+            places = Finding(self._reader.search(passage, search, of_text if is_plain else None))
             self._cache.put(key, places, 1 + len(places.hits))
         return _joined(hits, places.hits)
 

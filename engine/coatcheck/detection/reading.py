@@ -70,11 +70,11 @@ class Reader:
             results.append(Read(hits, is_json, None if is_json else unfolded[places[0]]))
         return results
 
-    def search(self, text: Passage, search: Search) -> list[Hit]:
-        """Where values that are already known stand in a text."""
+    def search(self, text: Passage, search: Search, read: list[Reading] | None = None) -> list[Hit]:
+        """Where values that are already known stand in a text. `read` is as in `Read`, if it is at hand."""
         places: list[Hit] = []
         for leaf in self._leaves(text):
-            of_leaf = readings(leaf.text, leaf.key, leaf.is_key, self._limits.nesting)
+            of_leaf = read or readings(leaf.text, leaf.key, leaf.is_key, self._limits.nesting)
             matches = ([Span(*match, 1.0, ("known",)) for match in search(r.text, r.is_key)] for r in of_leaf)
             if spans := self._located(of_leaf, matches):
                 places += _hits(leaf, spans)

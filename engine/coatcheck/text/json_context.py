@@ -1,5 +1,7 @@
 """What a value in JSON stands under. Its own key does not always say."""
 
+from collections.abc import Iterable
+
 # `{"passport": {"number": ...}}`
 _VAGUE = frozenset({"number", "no", "value", "id", "date", "first", "last", "full"})
 # `{"dob": {"year": ...}}`
@@ -47,6 +49,11 @@ class _Container:
         self.row: list[str] = []
         """The header of its own items."""
 
+    def take_name(self, key: str, text: str) -> None:
+        # A `type` after a name is a data type, and says less.
+        if key in _NAMING and 0 < len(text) <= _LONGEST and not (key == "type" and self.label):
+            self.label = text
+
 
 class Keys:
     """Follows a walk through a document, in order, and gives each value's context."""
@@ -54,6 +61,8 @@ class Keys:
     def __init__(self, outer: str = "") -> None:
         self._context = outer
         self._open: list[_Container] = []
+        self.lacks_name = False
+        """The last key was `value` or its like, and no name came before it. See `look_ahead`."""
 
     @property
     def depth(self) -> int:
@@ -83,15 +92,27 @@ class Keys:
         container = self._open[-1]
         container.key = lowered = name.lower()
         outer = container.outer
+        self.lacks_name = lowered in _NAMED and not container.label
         if container.secret_as:
             self._context = container.secret_as
         elif container.label and lowered in _NAMED:
-            self._context = f"{outer[-_LONGEST:]}.{container.label}" if outer else container.label
+            # As alternatives, since either may be the label: `{"password": {"type": "string", "value": ...}}`.
+            around = outer[-_LONGEST // 2 :]
+            self._context = f"{around} / {around}.{container.label}" if outer else container.label
         elif outer and (lowered in _VAGUE or lowered in _DATE_PARTS):
             self._context = f"{outer[-_LONGEST:]}.{name}"
         else:
             self._context = outer if outer and lowered in _WRAPPERS else name
         return outer
+
+    def look_ahead(self, members: Iterable[tuple[str, object]]) -> None:
+        """Takes the name from the object's other members: `{"value": ..., "name": "DB_PASSWORD"}`."""
+        container = self._open[-1]
+        for key, text in members:
+            if isinstance(key, str) and isinstance(text, str):
+                container.take_name(key.lower(), text)
+        if container.label:
+            self.key(container.key)
 
     def value(self, text: str | None = None) -> str:
         """The context of the next value. `text` is given if it is a string."""
@@ -103,9 +124,8 @@ class Keys:
                 container.kind = text or ""
             elif container.key == "apiversion" and text == "v1":
                 container.kind = container.kind or "Secret"
-            elif container.key in _NAMING and text and len(text) <= _LONGEST:
-                # A `type` after a name is a data type, and says less.
-                container.label = container.label if container.key == "type" and container.label else text
+            elif text:
+                container.take_name(container.key, text)
             return self._context
         container.count += 1
         if text is not None and container.count <= _MOST_COLUMNS:

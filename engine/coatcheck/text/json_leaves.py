@@ -19,6 +19,11 @@ _LINE = re.compile(r"[^\n]+")
 _PART = re.compile(
     r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"([ \t\r\n]*:)?|(-?[0-9][0-9.eE+-]*+)|[\[\]{}]|null|true|false'
 )
+_STRING = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_NEXT_MEMBER = re.compile(
+    rf'\s*+(?:"{_STRING}"|[\w.+-]++)\s*+,\s*+"(?P<key>{_STRING})"\s*+:\s*+(?="(?P<text>{_STRING})"|)'
+)
+_MEMBERS_AHEAD = 6
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 # Numbers are never converted: that costs time, and Python refuses very long integers.
 _VALIDATOR = json.JSONDecoder(parse_int=len, parse_float=len)
@@ -93,6 +98,8 @@ def _descend(parent: Leaf, room: int) -> Iterator[Leaf]:
         if kind == 2:
             leaf = Leaf(part[1], "", part.start(1), parent, is_key=True)
             leaf.key = keys.key(leaf.text)
+            if keys.lacks_name:
+                keys.look_ahead(_later_members(parent.text, part.end()))
             yield leaf
         elif kind == 1:
             leaf = Leaf(part[1], "", part.start(1), parent)
@@ -115,6 +122,15 @@ def _descend(parent: Leaf, room: int) -> Iterator[Leaf]:
             keys.leave()
         else:
             keys.value()
+
+
+def _later_members(text: str, position: int) -> Iterator[tuple[str, str | None]]:
+    """The next few members after the value at `position`, as far as none holds an object or a list."""
+    for _ in range(_MEMBERS_AHEAD):
+        if not (member := _NEXT_MEMBER.match(text, position)):
+            return
+        position = member.end()
+        yield member["key"], member["text"] and unescape(member["text"], 1)
 
 
 def _is_json(text: str) -> bool:

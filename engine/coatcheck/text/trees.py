@@ -42,6 +42,8 @@ def map_tree(tree: object, change: Change, nesting: int) -> Any:
                 if not isinstance(name, str):
                     raise InvalidInputError(f"A tree's keys must be strings, not {type(name).__name__}.")
                 changed = str(change(Passage(name, keys.key(name), True), name))
+                if keys.lacks_name:
+                    keys.look_ahead(node.items())
                 # Redaction can make two keys alike, and neither value may be lost.
                 result[f"{changed} {len(result) + 1}" if changed in result else changed] = copy(value)
         else:

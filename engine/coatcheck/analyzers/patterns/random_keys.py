@@ -31,6 +31,7 @@ _ENDS_A_VALUE = re.compile(r"""[\s"'`<)\],;&?!]|\.(?!\w)|\Z""")
 _CONTENT_ADDRESS = re.compile(r"Qm\w{44}$|[13]\w{25,34}$")  # IPFS, and Bitcoin with a wrong checksum
 _BLOB_LINE = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}|[A-Za-z0-9+/]+={1,2}|\w*-----\w*")
 _HEX = re.compile(r"[0-9A-Fa-f_-]+")
+_UUID = re.compile(r"[0-9A-Fa-f]{8}(?:[-_][0-9A-Fa-f]{4}){3}[-_][0-9A-Fa-f]{12}")
 _MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
 
 
@@ -49,6 +50,8 @@ def _is_a_key(prefix: str, body: str) -> bool:
         return False
     if _SAYS_KEY.search(prefix):
         return True
+    if _UUID.search(prefix + body):  # a name built around an id, as of an MCP server's tools
+        return False
     # Hashes are written in one letter case, and mostly in hex. What base64 holds is judged by itself.
     if not _MIXED.match(body):
         return bool(prefix) and len(body) >= _SHORTEST_BARE and not _HEX.fullmatch(body)
