@@ -8,7 +8,13 @@ from typing import Literal, NamedTuple
 from coatcheck.analyzers.base import Analyzer, Rank
 from coatcheck.analyzers.patterns import credentials, homes, manifests, network, private_keys, spoken
 from coatcheck.analyzers.patterns.codes import find_codes
-from coatcheck.analyzers.patterns.columns import COPY_SIGN, read_copy, read_html_table, read_insert
+from coatcheck.analyzers.patterns.columns import (
+    COPY_SIGN,
+    read_copy,
+    read_html_table,
+    read_insert,
+    read_listed_rows,
+)
 from coatcheck.analyzers.patterns.context import in_a_hash
 from coatcheck.analyzers.patterns.dates import find_dates
 from coatcheck.analyzers.patterns.labels import Label, LabelOf, ending_of, labels_of, values_under
@@ -52,6 +58,8 @@ class _Structure(NamedTuple):
 
 
 _TABLE = _Structure(read_table)
+_LISTED = _Structure(read_listed_rows)
+_ENDS_A_LISTED_NAME = re.compile(r"""["'](?:,\s{0,80}["']|,?\s{0,80}[)\]])""")
 _Meaning = _Structure | Literal["spoken"] | Callable[[str, int], Evidence | None]
 
 
@@ -93,7 +101,7 @@ class Patterns(Analyzer):
 
     def _follow_signs(self, text: str, key: str) -> list[Evidence]:
         found: list[Evidence] = []
-        read_up_to: dict[object, int] = {_TABLE: 0 if "\n" in text else len(text)}
+        read_up_to: dict[object, int] = {_TABLE: 0 if "\n" in text else len(text), _LISTED: 0}
         for start, end, meanings in self._signs.find(text):
             if found and found[-1].start <= start and end < found[-1].end:
                 continue
@@ -103,6 +111,9 @@ class Patterns(Analyzer):
                     if not ending:
                         continue
                     found += values_near(meaning, text, start, ending)
+                    if start >= read_up_to[_LISTED] and _ENDS_A_LISTED_NAME.match(text, ending.end()):
+                        values, read_up_to[_LISTED] = _LISTED.read(text, start, self._signs.label_of)
+                        found += values
                     if meaning.cue or start < read_up_to[_TABLE] or not ENDS_A_CELL.match(text, ending.end()):
                         continue
                     meaning = _TABLE

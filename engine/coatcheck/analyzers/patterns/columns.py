@@ -1,4 +1,4 @@
-"""Values that their column's name gives away, in SQL dumps, HTML tables, and tables aligned with spaces."""
+"""Values that their column's name gives away, in SQL dumps, HTML tables, lists of rows and aligned tables."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,15 @@ from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
 from coatcheck.spans import Evidence
 
 _INSERT = re.compile(r"insert into [^\s(]{1,100}\s{0,9}\(([^()]{1,4000})\)\s{0,40}values", re.IGNORECASE)
-_SQL_ROW = re.compile(r"\s{0,80},?\s{0,80}\(")
-_SQL_CELL = re.compile(
-    r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|\w{1,40}(?:\([^()]{0,200}\))?)"""
-    r"\s{0,80}[,)]"
+_ROW = re.compile(r"\s{0,80},?\s{0,80}[(\[]")
+_CELL = re.compile(
+    r"""\s{0,80}(?:N?'((?:[^']|''){0,4000}+)'|"([^"]{0,4000})"|([\d.+-]{1,40})|[\w.]{1,40}(?:\([^()]{0,200}\))?)"""
+    r"\s{0,80}[,)\]]"
 )
+_OPENS_A_ROW = re.compile(r"""[(\[](?=\s{0,80}["'])[^()\[\]]*\Z""")
+_NAMES = re.compile(r"""[(\[]((?:\s{0,80}(["'])[^"'\n]{1,60}\2,?){2,200}+)\s{0,80}[)\]]""")
+_A_NAME = re.compile(r"[A-Za-z ]+|[a-z]+(?:[-_.][a-z0-9]+)+")
+_LONGEST_LEAD = 400
 COPY_SIGN = ") from stdin;"
 _LONGEST_NAMES = 4000
 _COPIED_ROW = re.compile(r"\n(?!\\\.)([^\r\n]+)\r?")
@@ -33,13 +37,26 @@ def read_insert(text: str, start: int, label_of: LabelOf) -> tuple[list[Evidence
     statement = _INSERT.match(text, start)
     if not statement:
         return [], start
-    labels = [label_of(name) for name in statement[1].split(",")]
+    return _read_rows(text, statement.end(), [label_of(name) for name in statement[1].split(",")])
+
+
+def read_listed_rows(text: str, position: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
+    """`[('name', 'ssn'), ('Ana', '...')]`, as code writes or prints rows. `position` is in one of the names."""
+    opening = _OPENS_A_ROW.search(text, max(0, position - _LONGEST_LEAD), position)
+    header = opening and _NAMES.match(text, opening.start())
+    if not header:
+        return [], position
+    found, end = _read_rows(text, header.end(), [label_of(name) for name in header[1].rstrip(",").split(",")])
+    # Code is full of lists of names, and a secret has no format to tell it from the next name.
+    return [one for one in found if not _A_NAME.fullmatch(text, one.start, one.end)], end
+
+
+def _read_rows(text: str, position: int, labels: list[Label | None]) -> tuple[list[Evidence], int]:
     found: list[Evidence] = []
-    position = statement.end()
-    while any(labels) and (row := _SQL_ROW.match(text, position)):
+    while any(labels) and (row := _ROW.match(text, position)):
         position = row.end()
         for label in labels:
-            cell = _SQL_CELL.match(text, position)
+            cell = _CELL.match(text, position)
             if not cell:
                 return found, position
             position = cell.end()

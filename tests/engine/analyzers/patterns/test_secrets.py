@@ -100,6 +100,7 @@ def test_a_secret_is_found_without_its_label_or_quotes(finds, marked):
         "if password == confirm:\n    pass\nx1234 = 5",
         'def f(api_keys: AdminAPIKeys): you can pass "inline=False"; encryptionKey: "arn:aws:kms:eu:1:key/2"',
         "| password | string | yes |",
+        "fields = [('user', 'password'), ('name', 'email_2fa')]",
         "call mcp__9b2f6c1e-47ad-4e08-b3c5-d19a7e60f2c4__search or mcp__9b2f6c1e-47ad-4e08-b3c5-d19a7e60f2c4__getPage",
     ],
 )

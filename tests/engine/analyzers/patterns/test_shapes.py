@@ -166,6 +166,9 @@ LABELS = {
 }
 
 TABLES = [
+    "[('login', 'password'), ('ana', '⟦Kp4!x7qWz⟧'), ('bo', '⟦hunter22⟧')]",
+    "[('name', 'account', 'total'), ('Ana', '⟦88231907⟧', 1234567), ('Bo', ⟦88231908⟧, Decimal('1234568'))]",
+    'rows = [\n    ["id", "dob"],\n    [1234567, "⟦1987-03-14⟧"],\n    [None, "⟦1990-01-02⟧"],\n]',
     "name,account\nAna,⟦88231907⟧\n\n\nBo,⟦88231908⟧\n,\nCy,⟦88231909⟧",
     'note,account,n\n"one\n\ntwo, ""three""",⟦88231907⟧,1234567\n5" disk,⟦88231908⟧,1\n"open,⟦88231909⟧,2',
     "account,name,note\n⟦88231907⟧\n⟦88231908⟧,Bo\n⟦88231909⟧,Cy,x,,",
