@@ -1,9 +1,10 @@
 """Coatcheck's default detection beside Presidio's, on public data, against the project's targets.
 
-    python benchmarks/accuracy.py DATA_FOLDER
+    python -m benchmarks.accuracy DATA_FOLDER
 
-The folder holds `eval/*.jsonl` and `clean/*.jsonl`. Presidio needs spaCy's `en_core_web_lg` on the path.
-The exit status is 1 if a target is missed.
+The folder holds `eval/*.jsonl`, `clean/*.jsonl` and `public-figures.txt`. Every third row of each is held
+out: figures are reported on those rows, and nobody reads their errors. `--development` measures the others.
+Presidio needs spaCy's `en_core_web_lg` on the path. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -12,16 +13,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from benchmarks.accuracy_sets import Rows, sets_in
 from coatcheck.detection.overlaps import merge
 from coatcheck.engine import Engine
 from coatcheck.errors import CoatcheckError
-from coatcheck.evaluation import Report, Row, evaluate, read_rows
+from coatcheck.evaluation import Report, evaluate
 from coatcheck.spans import Span
 
 Analyze = Callable[[str], Sequence[Span]]
@@ -39,11 +42,22 @@ SYNTHETIC_RECALL = {
 }
 # Recall and precision for PERSON, by the start of a set's name.
 NAME_TARGETS = {
-    "germeval": (0.92, 0.90),
-    "uner-pt": (0.92, 0.90),
-    "uner-zh": (0.85, 0.85),
-    "klue": (0.85, 0.85),
-    "btc": (0.85, 0.85),
+    ("germeval", "uner-pt"): (0.92, 0.90),
+    ("factru", "idner", "kpwr", "uner-da", "uner-hr", "wikiner"): (0.90, 0.90),
+    ("uner-zh", "stockmark", "klue", "thainer", "hiner", "btc"): (0.87, 0.85),
+    ("learnt",): (0.85, None),
+    ("origins/full", "origins/start"): (0.99, None),
+    ("origins/lower",): (0.90, None),
+    ("figures/private",): (0.98, None),
+}
+# The share of rows that may be altered, by the start of a set's name.
+MOST_ALTERED = {
+    "ud-nameless/": 0.05,
+    "ud-nameless": 0.02,
+    "humaneval": 0.02,
+    "natural-questions": 0.07,
+    "arena": 0.04,
+    "figures/questions": 0.10,
 }
 # Coatcheck leaves these to the model by default, so Presidio is not asked for them either.
 UNPROTECTED = {"LOCATION", "ORGANIZATION", "DATE_TIME", "URL", "NRP"}
@@ -89,13 +103,18 @@ def presidio_analyzer() -> Analyze:
     return analyze
 
 
-def figures(name: str, rows: list[Row], analyze: Analyze, who: str) -> list[Figure]:
+def figures(name: str, rows: Rows, analyze: Analyze, who: str) -> list[Figure]:
     masks = {row.text: analyze(row.text) for row in tqdm(rows, f"{name}, {who}", leave=False, disable=None)}
     report = evaluate(rows, masks.__getitem__)
     if report.total_recall.whole:
         return list(labelled_figures(name, report))
-    most = 0.02 if name == "humaneval" else None
+    most = next((most for start, most in MOST_ALTERED.items() if name.startswith(start)), None)
     found = [Figure("Rows altered", report.altered.ratio or 0, at_most=most, unit=".1%")]
+    if name == "source":
+        size = sum(len(row.text.encode()) for row in rows)
+        found.append(
+            Figure("Masks in 50 kB", len(report.false_alarms) * 50_000 / size, at_most=1, unit=".1f")
+        )
     if name == "gsm8k":
         numbers = sum(bool(re.search(r"\d", alarm.value)) for alarm in report.false_alarms)
         found.append(Figure("Numbers masked", numbers, at_most=0, unit=",.0f"))
@@ -114,11 +133,13 @@ def labelled_figures(name: str, report: Report) -> Iterator[Figure]:
             yield Figure(f"`{type_}` recall", report.recall[type_].ratio or 0, target)
         yield Figure("Precision", precision, 0.95)
     elif report.people_only:
-        targets = next((t for start, t in NAME_TARGETS.items() if name.startswith(start)), (None, None))
+        targets = next((t for starts, t in NAME_TARGETS.items() if name.startswith(starts)), (None, None))
         yield Figure("`PERSON` recall", recall, targets[0])
         yield Figure("`PERSON` precision", precision, targets[1])
     else:
         yield Figure("Recall", recall, 0.97 if name.startswith("piianon") else None)
+        if name.startswith("meddocan"):
+            yield Figure("`PERSON` precision", report.precision["PERSON"].ratio or 0, 0.90)
 
 
 def tool_damage(text: str, masks: Sequence[Span]) -> tuple[int, int]:
@@ -162,16 +183,16 @@ def main() -> int:
     parser.add_argument(
         "--no-presidio", action="store_true", help="skip Presidio, which takes most of the time"
     )
+    parser.add_argument("--development", action="store_true", help="measure the rows that are not held out")
     args = parser.parse_args()
-    paths = [
-        path for part in ("eval", "clean") for path in sorted(args.data.glob(f"{part}/{args.only}.jsonl"))
-    ]
-    if not paths:
-        parser.error(f"no eval/{args.only}.jsonl or clean/{args.only}.jsonl in {args.data}")
     try:
-        sets = [(path.stem, list(read_rows(path))) for path in paths]
+        sets = [
+            one for one in sets_in(args.data, held_out=not args.development) if fnmatch(one[0], args.only)
+        ]
     except CoatcheckError as error:
         parser.error(error.message)
+    if not sets:
+        parser.error(f"no set in {args.data} is called {args.only}")
     presidio = None if args.no_presidio else presidio_analyzer()
     coatcheck = coatcheck_analyzer()
 
