@@ -20,6 +20,12 @@ class Schema(Passage):
     __slots__ = ()
 
 
+class Result(Passage):
+    """What a tool returned. A public figure passes in it only if they did in an earlier text."""
+
+    __slots__ = ()
+
+
 class Evidence(NamedTuple):
     """One analyzer's claim about a range."""
 

@@ -10,11 +10,12 @@ from coatcheck.detection.analysis import Analysis
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import KnownValues
 from coatcheck.detection.overlaps import merge
+from coatcheck.detection.passing import without_figures, without_passed
 from coatcheck.detection.reading import Reader
 from coatcheck.entities import BUILT_IN_TYPES
 from coatcheck.events import CacheUse, Observer, notify
 from coatcheck.limits import Limits
-from coatcheck.spans import Passage, Schema, Span
+from coatcheck.spans import Passage, Span
 from coatcheck.text.json_leaves import flatten
 from coatcheck.text.ranges import covered
 from coatcheck.text.readings import Reading, readings
@@ -75,13 +76,20 @@ class Scan:
 
 class Detector:
     def __init__(
-        self, analysis: Analysis, types: frozenset[str], allow: Collection[str], limits: Limits
+        self,
+        analysis: Analysis,
+        types: frozenset[str],
+        allow: Collection[str],
+        limits: Limits,
+        public_figures_pass: bool,
     ) -> None:
         self._analysis = analysis
         self._types = types
+        self._public_figures_pass = public_figures_pass
         self._limits = limits
         self._cache: Cache[Finding] = Cache(analysis.cache_entries)
         self._rules = {provider.id for provider in analysis.providers if provider.analyzer.rank is Rank.RULES}
+        self._sure = self._rules | {p.id for p in analysis.providers if p.analyzer.rank is Rank.PATTERNS}
         self.token_types = tuple(sorted(BUILT_IN_TYPES | types, key=len, reverse=True))
         self._reader = Reader(self.token_types, allow, limits)
 
@@ -96,7 +104,7 @@ class Detector:
         return Scan(passages, earlier, keys, findings, self._limits.nesting)
 
     def _key(self, passage: Passage, caller: str) -> bytes:
-        context = f"{isinstance(passage, Schema):d}{passage.is_key:d}{passage.key}"
+        context = f"{type(passage).__name__}{passage.is_key:d}{passage.key}"
         return self._cache.key(caller, context, passage.text)
 
     def detect(self, scan: Scan, caller: str, observer: Observer | None) -> list[Sequence[Hit]]:
@@ -118,7 +126,7 @@ class Detector:
                 hits = _joined(earlier.hits, hits)
             results.append(hits)
         self._limits.check_spans(sum(map(len, results)))
-        return results
+        return without_passed(scan.passages, results)
 
     def _analyze(
         self, scan: Scan, texts: dict[bytes, Passage], caller: str, observer: Observer | None
@@ -126,7 +134,10 @@ class Detector:
         def analyze(passages: Sequence[Passage]) -> list[list[Span]]:
             found, succeeded = self._analysis.run(passages, self._types, caller, observer)
             scan.complete = scan.complete and succeeded
-            return found
+            if not self._public_figures_pass:
+                return found
+            pairs = zip(passages, found, strict=True)
+            return [spans and without_figures(passage, spans, self._sure) for passage, spans in pairs]
 
         findings = {}
         for key, read in zip(texts, self._reader.analyze(list(texts.values()), analyze), strict=True):

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from coatcheck.detection import figure_cues
-from coatcheck.spans import Passage, Span
+from coatcheck.spans import Passage, Result, Span
 
 PUBLIC_FIGURE = "public_figure"
 """Among the providers of a span or hit, it says that the name may pass."""
@@ -23,6 +23,7 @@ _LONGEST_NAME = 60
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PROSE_KEYS = frozenset({"", "content", "input", "prompt", "q", "query", "question", "text", "topic"})
+_RESULT_KEYS = _PROSE_KEYS | {"description", "extract", "output", "result", "snippet", "summary", "title"}
 # The tagger may stop short of "the Great" or "of Arc", so a listed name may reach past a span's edges.
 _WORDS_BEFORE, _WORDS_AFTER = 2, 4
 
@@ -30,15 +31,20 @@ _WORDS_BEFORE, _WORDS_AFTER = 2, 4
 def mark_public_figures(passage: Passage, spans: Sequence[Span]) -> list[Span]:
     """The same spans, with `PUBLIC_FIGURE` added to the providers of those that may pass.
 
-    `passage` is decoded text, and `spans` are all that were found in it, in order.
+    `passage` is decoded text, and `spans` are all that were found in it, in order. A result asks nothing,
+    so its marks count only for names that have passed before.
     """
-    if not spans or passage.is_key or passage.key not in _PROSE_KEYS:
+    is_result = isinstance(passage, Result)
+    if not spans or passage.is_key or passage.key not in (_RESULT_KEYS if is_result else _PROSE_KEYS):
         return list(spans)
     text = passage.text
     public = {
         span
         for span in spans
-        if span.type == "PERSON" and _is_listed(text, span) and _is_asked_about(text, span)
+        if span.type == "PERSON"
+        and _is_listed(text, span)
+        and (is_result or _is_asked_about(text, span))
+        and not _seems_private(text, span)
     }
     if not public:
         return list(spans)
@@ -74,7 +80,7 @@ def _is_listed(text: str, span: Span) -> bool:
 
 def _is_asked_about(text: str, span: Span) -> bool:
     before, after = _context(text, span)
-    return bool(figure_cues.ASKS.search(f"{before} {after}")) and not _seems_private(text, span)
+    return bool(figure_cues.ASKS.search(f"{before} {after}"))
 
 
 def _seems_private(text: str, span: Span) -> bool:

@@ -8,7 +8,7 @@ from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import is_whole_word
 from coatcheck.detection.overlaps import cut, merge
 from coatcheck.limits import Limits
-from coatcheck.spans import Passage, Schema, Span
+from coatcheck.spans import Passage, Result, Schema, Span
 from coatcheck.text.decoded import View
 from coatcheck.text.json_leaves import Leaf, leaves
 from coatcheck.text.ranges import covered
@@ -46,17 +46,18 @@ class Reader:
 
     def analyze(self, texts: Sequence[Passage], analyze: Analyze) -> list[Read]:
         # Keys and many values repeat within JSON, so each distinct one is analyzed once.
-        distinct: dict[tuple[str, str, bool], int] = {}
+        distinct: dict[tuple[str, str, bool, type[Passage]], int] = {}
         documents = []
         for text in texts:
-            parts = self._leaves(text)
+            parts, kind = self._leaves(text), Result if isinstance(text, Result) else Passage
             places = [
-                distinct.setdefault((leaf.text, leaf.key, leaf.is_key or text.is_key), len(distinct))
+                distinct.setdefault((leaf.text, leaf.key, leaf.is_key or text.is_key, kind), len(distinct))
                 for leaf in parts
             ]
             documents.append((parts, places))
-        unfolded = [readings(text, key, is_key, self._limits.nesting) for text, key, is_key in distinct]
-        spans = iter(analyze([Passage(r.text, r.key, r.is_key) for of_one in unfolded for r in of_one]))
+        unfolded = [readings(text, key, is_key, self._limits.nesting) for text, key, is_key, _ in distinct]
+        kinds = zip(distinct, unfolded, strict=True)
+        spans = iter(analyze([kind(r.text, r.key, r.is_key) for (*_, kind), of_one in kinds for r in of_one]))
         found = [self._located(of_one, spans) for of_one in unfolded]
         results = []
         for parts, places in documents:

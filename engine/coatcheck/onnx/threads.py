@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from coatcheck._support.cancellation import checkpoint
 from coatcheck._support.cpus import usable_cpus
 from coatcheck.errors import ConfigurationError
 
@@ -30,6 +31,7 @@ class Workers:
                         job = waiting.popleft()
                     except IndexError:
                         return
+                    checkpoint()
                     work(job)
             finally:
                 waiting.clear()

@@ -45,6 +45,8 @@ def _marks(settings: Settings) -> Marks:
         sorted(privacy.allow),
         analyzers,
     ]
+    if privacy.public_figures == "mask":
+        profile.append(["public figures"])
     rules = [[rule.entity_type, rule.pattern, rule.capture_group, rule.validator] for rule in privacy.rules]
     return Marks(_fingerprint(profile), _fingerprint(rules))
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from coatcheck.inspection.base import Content, Direction
-from coatcheck.spans import Passage, Schema
+from coatcheck.spans import Passage, Result, Schema
 from coatcheck.text.json_leaves import leaves
 from coatcheck.tokenizer import Hits
 from coatcheck_proxy.pipeline.lanes import bulk_of
@@ -26,7 +26,8 @@ def passages_of(texts: Iterable[Text]) -> list[Passage]:
             key = asked[: match.start()] if (match := _QUESTION_END.search(asked)) else asked
         if not (text.context or text.tree):
             asked = text.text[-100:].replace("*", "") if text.message.role == "assistant" else ""
-        passages.append(Schema(text.text, key) if text.is_schema else Passage(text.text, key))
+        kind = Schema if text.is_schema else Result if text.message.role == "tool" else Passage
+        passages.append(kind(text.text, key))
     return passages
 
 
