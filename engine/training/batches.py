@@ -9,11 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coatcheck.analyzers.tagger.pieces import Ints, PieceTokenizer
-from coatcheck.analyzers.tagger.tags import TYPES, WINDOW
-from training.examples import UNSURE, Example, text_of
+from coatcheck.analyzers.tagger.matching import Ints
+from coatcheck.analyzers.tagger.pieces import PieceTokenizer
+from coatcheck.analyzers.tagger.tags import TAGS, TYPES, WINDOW
+from training.examples import OTHER, UNSURE, Example, text_of
 
 IGNORED = -100
+IMPERSONAL = TAGS
+"""Stands for any tag but a person's or an address's."""
 _STEP = 8
 
 
@@ -22,8 +25,8 @@ class Batch(NamedTuple):
     shapes: Tensor
     tags: Tensor
     present: Tensor
-    taught: Tensor | None = None
-    """The teacher's last states, if it has read this batch."""
+    room: int
+    """How many pieces it would hold if it were full."""
 
 
 def windows(examples: Sequence[Example], tokenizer: PieceTokenizer) -> list[Ints]:
@@ -33,13 +36,17 @@ def windows(examples: Sequence[Example], tokenizer: PieceTokenizer) -> list[Ints
     cut = []
     for example, first, last in zip(examples, pieces.bounds, pieces.bounds[1:], strict=False):
         starts, ends, rows = pieces.starts[first:last], pieces.ends[first:last], table[:, first:last]
+        opens = pieces.opens_word[first:last]
         place = 0
         for text, label in example:
             if label:
                 low, high = ends.searchsorted(place, "right"), starts.searchsorted(place + len(text))
-                rows[2, low:high] = IGNORED if label == UNSURE else 2 + 2 * TYPES.index(label)
-                if label != UNSURE and low < high:
-                    rows[2, low] -= 1
+                # A case ending or a prefix is masked with the name that it is written onto.
+                while label == "PERSON" and 0 < low < len(opens) and not opens[low]:
+                    low -= 1
+                while label == "PERSON" and high < len(opens) and not opens[high]:
+                    high += 1
+                _tag(rows[2, low:high], label)
             place += len(text)
         for start in range(0, max(1, rows.shape[1] - 2 * _STEP), WINDOW - _STEP):
             window = rows[:, start : start + WINDOW].copy()
@@ -48,21 +55,33 @@ def windows(examples: Sequence[Example], tokenizer: PieceTokenizer) -> list[Ints
     return cut
 
 
-def batches(cut: list[Ints], random: Random, tokens: int) -> list[Batch]:
+def _tag(tags: Ints, label: str) -> None:
+    if label == UNSURE:
+        tags[:] = IGNORED
+    elif label == OTHER:
+        tags[:] = IMPERSONAL
+    else:
+        tags[:] = 2 + 2 * TYPES.index(label)
+        tags[:1] -= 1
+
+
+def batch_of(cut: Sequence[Ints], length: int, room: int) -> Batch:
+    table = np.zeros((4, len(cut), length), np.int64)
+    table[2] = IGNORED
+    for row, window in enumerate(cut):
+        table[:3, row, : window.shape[1]] = window
+        table[3, row, : window.shape[1]] = 1
+    ids, shapes, tags, present = torch.from_numpy(table)
+    return Batch(ids, shapes, tags, present.bool(), room)
+
+
+def batches(cut: list[Ints], random: Random, room: int) -> list[Batch]:
     def padded(window: Ints) -> int:
         return -(-int(window.shape[1]) // _STEP) * _STEP
 
     made = []
     for length, group in groupby(sorted(random.sample(cut, len(cut)), key=padded), padded):
-        alike, count = list(group), tokens // length
-        for first in range(0, len(alike), count):
-            chosen = alike[first : first + count]
-            table = np.zeros((4, len(chosen), length), np.int64)
-            table[2] = IGNORED
-            for row, window in enumerate(chosen):
-                table[:3, row, : window.shape[1]] = window
-                table[3, row, : window.shape[1]] = 1
-            ids, shapes, tags, present = torch.from_numpy(table)
-            made.append(Batch(ids, shapes, tags, present.bool()))
+        alike, count = list(group), room // length
+        made += [batch_of(alike[at : at + count], length, room) for at in range(0, len(alike), count)]
     random.shuffle(made)
     return made

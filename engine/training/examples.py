@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 UNSURE = "UNSURE"
 """The label of text that teaches nothing, because either answer is acceptable."""
+OTHER = "OTHER"
+"""The label of text that is no person and no address, but may be a place or an organization."""
 
 
 class Part(NamedTuple):

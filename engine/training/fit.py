@@ -1,57 +1,66 @@
 """The optimizer's loop."""
 
 import logging
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.batches import Batch
-from training.network import Network
+from training.batches import IGNORED, Batch
+from training.encoder import Encoder
 
 log = logging.getLogger(__name__)
 
-Loss = Callable[[Batch, Tensor, Tensor], Tensor]
-"""From a batch, the network's last states and its logits."""
+_WARM_UP_STEPS = 60
+_STEPS_PER_REPORT = 200
+_GROUPS = [[0, 5, 6, 7, 8], [1, 2], [3, 4]]
+"""The tags of what is not personal, of a person, and of an address."""
+_EXACT_SHARE = 0.3
 
 
-def states_of(network: Network, batch: Batch) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
-        states: Tensor = network(batch.ids, batch.shapes, batch.present)
-    return states.float()
-
-
-def tagging_loss(batch: Batch, _states: Tensor, logits: Tensor) -> Tensor:
-    """Summed, so that a token counts the same in a small batch as in a full one."""
-    return functional.cross_entropy(logits.flatten(0, 1), batch.tags.flatten(), reduction="sum")
+def tagging_loss(logits: Tensor, tags: Tensor) -> Tensor:
+    """Summed, so that a piece counts the same in a small batch as in a full one."""
+    odds, tags = logits.flatten(0, 1).log_softmax(-1), tags.flatten()
+    impersonal, person, address = (odds[:, group].logsumexp(-1) for group in _GROUPS)
+    exact = torch.cat([odds, impersonal[:, None]], 1)
+    grouped = torch.stack([impersonal, person, person, address, address, *[impersonal] * 5], 1)
+    # Whether a piece is personal matters more than where a span begins, or a place against a firm.
+    blend = _EXACT_SHARE * exact + (1 - _EXACT_SHARE) * grouped
+    return functional.nll_loss(blend, tags, ignore_index=IGNORED, reduction="sum")
 
 
 def fit(
-    network: Network,
-    batches: Sequence[Batch],
+    network: Encoder,
+    batches: Iterator[Batch],
+    minutes: float,
     rates: tuple[float, float],
-    loss: Loss = tagging_loss,
     watch: Callable[[], None] = lambda: None,
 ) -> None:
-    """One pass, with the learning rate going from `rates[0]` to `rates[1]`. `watch` sees the gradients."""
-    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-    tokens = max(batch.ids.numel() for batch in batches)
-    warm_up = min(100, len(batches) // 10 + 1)
+    """Trains for `minutes`, while the learning rate goes from `rates[0]` to `rates[1]`.
+
+    `watch` is called after each step, when the gradients are still there.
+    """
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(learning, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     network.train()
-    recent = 0.0
+    started, pieces, recent = time.monotonic(), 0, 0.0
     for step, batch in enumerate(batches, 1):
-        rate = rates[0] + (rates[1] - rates[0]) * step / len(batches)
-        optimizer.param_groups[0]["lr"] = rate * min(1, step / warm_up)
-        states = states_of(network, batch)
-        value = loss(batch, states, network.head(states)) / tokens
+        done = (time.monotonic() - started) / (60 * minutes)
+        if done >= 1:
+            break
+        rate = rates[0] + (rates[1] - rates[0]) * done
+        optimizer.param_groups[0]["lr"] = rate * min(1, step / _WARM_UP_STEPS)
+        loss = tagging_loss(network(batch), batch.tags) / batch.room
         optimizer.zero_grad()
-        torch.autograd.backward(value)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        watch()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
         optimizer.step()
-        recent += value.item()
-        if step % 100 == 0:
-            log.info("step %d of %d, loss %.4f", step, len(batches), recent / 100)
+        watch()
+        pieces += int(batch.present.sum())
+        recent += loss.item() / _STEPS_PER_REPORT
+        if step % _STEPS_PER_REPORT == 0:
+            log.info("%.0f%%, step %d, %d pieces, loss %.4f", 100 * done, step, pieces, recent)
             recent = 0.0
     network.eval()

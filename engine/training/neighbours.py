@@ -1,49 +1,50 @@
-"""Swaps ordinary words for the base model's nearest ones, which are often their translations.
+"""Swaps words for the base model's nearest ones, which are often their translations.
 
-The public sets have no Spanish, French, Italian or Dutch, so those borrow other languages' sentences.
+So every language borrows the sentences of those that have labelled text.
 """
 
-import json
 from random import Random
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import normalize
 
-from coatcheck.analyzers.tagger.pieces import WORD_MARK, Ints
+from coatcheck.analyzers.tagger.matching import Ints
+from coatcheck.analyzers.tagger.pieces import LETTER, WORD_MARK, kind_of
 from training.vocabulary import Vocabulary
 
-_CANDIDATES = 20_000
-_NEAREST = 8
+_SWAPPED = 6_000
+"""Of each letter case, this many of the commonest words can be swapped."""
+_NEAREST = 24
 
 
 class Neighbours:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        ids: dict[str, int] = json.loads(vocabulary.tokenizer_json)["model"]["vocab"]
-        self._opens = np.zeros(len(ids), bool)
-        words, eastern = [], []
-        for piece, index in sorted(ids.items(), key=lambda item: item[1]):
-            self._opens[index] = piece[0] == WORD_MARK or not piece.isalpha() or piece >= "\u3040"
-            if piece[0] == WORD_MARK and piece[1:].islower() and max(piece[1:]) < "\u0100":
-                words.append(index)
-            elif piece[-1] >= "\u3040" and piece[-1].isalpha() and len(piece.removeprefix(WORD_MARK)) > 1:
-                eastern.append(index)
-        self._nearest = np.repeat(np.arange(len(ids))[:, None], _NEAREST, 1)
-        for group in (words[:_CANDIDATES], eastern):
-            self._link(vocabulary, torch.tensor(group))
+    def __init__(self, vocabulary: Vocabulary, vectors: Tensor) -> None:
+        pieces = vocabulary.pieces
+        self._opens = np.array([piece[0] == WORD_MARK or kind_of(piece[0]) != LETTER for piece in pieces])
+        self._nearest = np.repeat(np.arange(len(pieces), dtype=np.int32)[:, None], _NEAREST, 1)
+        words = [
+            index
+            for index, piece in enumerate(pieces[: vocabulary.originals])
+            if piece[0] == WORD_MARK and len(piece) > 3
+        ]
+        words = [index for index in words if kind_of(pieces[index][1]) == LETTER]
+        self._link(vectors, [index for index in words if not pieces[index][1].isupper()])
+        self._link(vectors, [index for index in words if pieces[index][1].isupper()])
 
-    def _link(self, vocabulary: Vocabulary, common: torch.Tensor) -> None:
-        vectors = normalize(vocabulary.base[common] - vocabulary.base[common].mean(0)).bfloat16()
-        nearest = torch.cat(
-            [(rows @ vectors.T).topk(_NEAREST + 1).indices[:, 1:] for rows in torch.split(vectors, 2000)]
-        )
-        self._nearest[common.numpy()] = common[nearest].numpy()
+    def _link(self, vectors: Tensor, group: list[int]) -> None:
+        ids = torch.tensor(group)
+        directions = normalize(vectors[ids] - vectors[ids].mean(0)).bfloat16()
+        for start in range(0, _SWAPPED, 500):
+            nearest = (directions[start : start + 500] @ directions.T).topk(_NEAREST + 1).indices[:, 1:]
+            self._nearest[group[start : start + 500]] = ids[nearest].numpy()
 
     def mix_into(self, windows: list[Ints], random: Random, share: float) -> list[Ints]:
-        """Changes `share` of the windows, in place."""
+        """Changes unlabelled words in `share` of the windows, in place."""
         chance = np.random.default_rng(random.getrandbits(32))
         for ids, _, tags in random.sample(windows, int(share * len(windows))):
             whole = np.append(self._opens[ids[1:]], True)
-            swapped = whole & (tags == 0) & (chance.random(len(ids)) < chance.uniform(0.1, 0.6))
+            swapped = whole & (tags == 0) & (chance.random(len(ids)) < chance.uniform(0.1, 0.7))
             ids[swapped] = self._nearest[ids[swapped], chance.integers(_NEAREST, size=swapped.sum())]
         return windows

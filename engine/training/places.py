@@ -6,7 +6,8 @@ from random import Random
 from faker import Faker
 from faker.providers.address import it_IT
 
-from training.people import People
+from training.people import EASTERN, People
+from training.public import Corpus, mentions
 from training.written import lists
 
 _LOCALES = {
@@ -20,12 +21,33 @@ _LOCALES = {
     "zh": "zh_CN zh_CN zh_TW",
     "ja": "ja_JP",
     "ko": "ko_KR",
+    "az": "az_AZ",
+    "bn": "bn_BD",
+    "cs": "cs_CZ",
+    "da": "da_DK",
+    "el": "el_GR",
+    "fa": "fa_IR",
+    "fi": "fi_FI",
+    "he": "he_IL",
+    "hi": "hi_IN",
+    "hr": "hr_HR",
+    "hu": "hu_HU",
+    "id": "id_ID",
+    "no": "no_NO",
+    "pl": "pl_PL",
+    "ro": "ro_RO",
+    "ru": "ru_RU",
+    "sk": "sk_SK",
+    "sl": "sl_SI",
+    "sv": "sv_SE",
+    "th": "th_TH",
+    "uk": "uk_UA",
+    "vi": "vi_VN",
 }
 _ABROAD = (
     "cs_CZ da_DK fi_FI hr_HR hu_HU id_ID no_NO pl_PL ro_RO sk_SK sl_SI sv_SE vi_VN zu_ZA el_GR ru_RU "
     "de_DE de_AT es_ES es_MX fr_FR fr_CH pt_BR pt_PT it_IT nl_NL nl_BE"
 )
-_EASTERN = ("zh", "ja", "ko")
 _ROADS = (
     "Street St St. Road Rd Avenue Ave Lane Ln Drive Dr Boulevard Blvd Way Court Ct Place Terrace Close Pkwy"
 )
@@ -45,23 +67,26 @@ def faker_for(locale: str) -> Faker:
 
 
 class Places:
-    def __init__(self, people: People, random: Random) -> None:
+    def __init__(self, corpus: Corpus, people: People, random: Random) -> None:
         self._people, self._random = people, random
+        found = {language: mentions(sentences, "LOCATION") for language, sentences in corpus.items()}
+        self._named = {language: places for language, places in found.items() if places}
 
     def faker(self, language: str, abroad: float = 0.0) -> Faker:
-        locales = (
-            _ABROAD if language not in _EASTERN and self._random.random() < abroad else _LOCALES[language]
-        )
+        at_home = language in EASTERN or self._random.random() >= abroad
+        locales = _LOCALES.get(language, _ABROAD) if at_home else _ABROAD
         return faker_for(self._random.choice(locales.split()))
 
     def city(self, language: str) -> str:
-        if language not in _EASTERN and self._random.random() < 0.3:
+        if language in self._named and (language not in _LOCALES or self._random.random() < 0.5):
+            return self._random.choice(self._named[language])
+        if language not in EASTERN and self._random.random() < 0.3:
             return self._random.choice(lists()["region"])
         return self.faker(language, 0.4).city()
 
     def place(self, language: str) -> str:
         chance = self._random.random()
-        if chance > 0.9 and language not in _EASTERN:
+        if chance > 0.9 and language not in EASTERN:
             return faker_for("en_US").timezone().split("/")[-1].replace("_", " ")
         if chance < 0.2 and language == "en":
             return f"{self.city(language)}, {faker_for('en_US').state_abbr()}"
@@ -95,6 +120,9 @@ class Places:
 
     def address(self, language: str) -> str:
         random = self._random
+        if language == "ar":
+            road = f"{random.choice(['شارع', 'طريق', 'جادة'])} {self._people.any(language)}"
+            return f"{self._number()} {road}، {self.city(language)}"
         faker = self.faker(language, 0.35 if language == "en" else 0.08)
         chance = random.random()
         if chance < 0.15:
@@ -104,7 +132,7 @@ class Places:
             road = self._people.first("zh") + random.choice(["路", "街", "大道", "东路", "巷"])
             room = random.choice(["", f"{random.randrange(1, 30)}栋{random.randrange(101, 2000)}室"])
             return f"{district.city()}{district.district()}区{road}{random.randrange(1, 999)}号{room}"
-        if chance < 0.55 or language in _EASTERN:
+        if chance < 0.55 or language in EASTERN:
             rows = faker.address().strip().splitlines()
         else:
             city, code = self.city(language), faker.postcode()
@@ -118,7 +146,7 @@ class Places:
                     [city, state, code],
                 ]
             rows = [self.street(language), *random.choice(towns)]
-        if language not in _EASTERN and random.random() < 0.2:
+        if language not in EASTERN and random.random() < 0.2:
             rows.append(random.choice([self.faker(language).country(), "USA", "UK", "Canada", "Germany"]))
             if random.random() < 0.2:
                 rows[-1] += f" {faker.postcode()}"

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from training.network import HEAD, Network
+from training.encoder import Encoder
 
 _UNITS_AT_ONCE = 64
 
@@ -11,15 +11,15 @@ _UNITS_AT_ONCE = 64
 class Importance:
     """First-order estimates of each part's worth, gathered while the network trains."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Encoder) -> None:
         self._network = network
         self._heads = [torch.zeros(layer.heads) for layer in network.layers]
-        self._units = [torch.zeros(layer.reduce.in_features) for layer in network.layers]
+        self._units = [torch.zeros(layer.units) for layer in network.layers]
 
     @torch.no_grad()
     def watch(self) -> None:
         for layer, heads, units in zip(self._network.layers, self._heads, self._units, strict=True):
-            heads.lerp_(_effect(layer.mix).view(-1, HEAD).sum(1).abs(), 0.02)
+            heads.lerp_(_effect(layer.mix).view(layer.heads, -1).sum(1).abs(), 0.02)
             units.lerp_(_effect(layer.reduce).abs(), 0.02)
 
     def prune(self, heads: int, units: int) -> None:

@@ -1,47 +1,83 @@
-"""The public labelled sets in a data folder's `train/`."""
+"""The public sets in a data folder."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from random import Random
+from typing import Any
 
 from coatcheck.analyzers.tagger.tags import TYPES
-from training.examples import UNSURE, Example, Part, paragraphs, recased, text_of
+from training.examples import OTHER, UNSURE, Example, Part, text_of
 
 Corpus = dict[str, list[Example]]
 """Sentences by language."""
 
-# These sets leave addresses unlabelled, which would teach the opposite of what is wanted.
+# Most sets leave addresses unlabelled, which would teach the opposite of what is wanted.
 _ADDRESS = re.compile(
     r"\d+ (?:\w+ ){1,3}(?:St|Street|Ave|Avenue|Rd|Road|Blvd|Drive|Lane)\b"
-    r"|(?:stra(?:ß|ss)e|weg|platz|allee|gasse) \d|\b(?:rua|r\.|av\.|avenida) [\w ]{3,30}, \d",
+    r"|(?:stra(?:ß|ss)e|weg|platz|allee|gasse|gade|vej|gatan|vägen) \d"
+    r"|\b(?:rua|r\.|av\.|avenida) [\w ]{3,30}, \d",
     re.IGNORECASE,
 )
 _HANDLE = re.compile(r"(@\w+)")
+# One set labels whatever can be booked as a person.
+_PRACTICE = re.compile(
+    r"Clinic|Dent|Medic|Cent|Care|Health|Group|Assoc|Derma|Eye|Inc\b|Family|Inst|Surg|[:&]"
+)
+_DEGREE = re.compile(r",? \b(?:M\.? ?D|D\.?D\.?S|D\.?M\.?D|D\.?O|O\.?D|Ph\.?D|Md|Dds)\b.*")
+_SENTENCE_END = re.compile(r"(?<=\w{3}\.) +(?=[A-ZА-Я])|\n+")
+_LONG = 400
 
 
-def read(data: Path) -> Corpus:
-    corpus: Corpus = defaultdict(list)
-    for path in sorted((data / "train").glob("*.jsonl")):
+def files_in(folder: Path) -> list[Path]:
+    paths = sorted(folder.glob("*.jsonl"))
+    if not paths:
+        raise SystemExit(f"{folder} holds no .jsonl files.")
+    return paths
+
+
+def rows_in(paths: Iterable[Path]) -> Iterator[dict[str, Any]]:
+    for path in paths:
         with path.open(encoding="utf-8-sig") as lines:
-            for row in map(json.loads, filter(str.strip, lines)):
-                if not _ADDRESS.search(row["text"]):
-                    spans = sorted((span["start"], span["end"], span["type"]) for span in row["spans"])
-                    corpus[row["lang"]].append(_parts(row["text"], spans))
-    if not corpus:
-        raise SystemExit(f"{data / 'train'} holds no .jsonl files.")
+            yield from map(json.loads, filter(str.strip, lines))
+
+
+def read(paths: Iterable[Path]) -> Corpus:
+    corpus: Corpus = defaultdict(list)
+    for row in rows_in(paths):
+        spans = sorted((span["start"], span["end"], span["type"]) for span in row["spans"])
+        for sentence in _shortened(_parts(row["text"], spans)):
+            has_address = any(part.label == "STREET_ADDRESS" for part in sentence)
+            if has_address or not _ADDRESS.search(text_of(sentence)):
+                corpus[row["lang"]].append(sentence)
     return dict(corpus)
+
+
+def mentions(sentences: Iterable[Example], label: str) -> list[str]:
+    """The different texts that have this label."""
+    return sorted({part.text for sentence in sentences for part in sentence if part.label == label})
 
 
 def _parts(text: str, spans: list[tuple[int, int, str]]) -> Example:
     parts, done = [], 0
     for start, end, label in spans:
-        if start >= done and label in TYPES and text[start] != "@":
-            parts += [*_unlabelled(text[done:start]), Part(text[start:end], label)]
+        if start >= done and label in (*TYPES, OTHER, UNSURE) and text[start] != "@":
+            parts += [*_unlabelled(text[done:start]), *_labelled(text[start:end], label)]
             done = end
     return [*parts, *_unlabelled(text[done:])]
+
+
+def _labelled(text: str, label: str) -> Example:
+    if label == "LOCATION" and text.isdigit():  # a postcode
+        return [Part(text, UNSURE)]
+    if label != "PERSON":
+        return [Part(text, label)]
+    if _PRACTICE.search(text):
+        return [Part(text, UNSURE)]
+    if degree := _DEGREE.search(text):
+        return [Part(text[: degree.start()], label), Part(degree[0], UNSURE)]
+    return [Part(text, label)]
 
 
 def _unlabelled(text: str) -> Example:
@@ -49,39 +85,18 @@ def _unlabelled(text: str) -> Example:
     return [Part(part, UNSURE if index % 2 else "") for index, part in enumerate(_HANDLE.split(text)) if part]
 
 
-def varied(
-    corpus: Corpus,
-    random: Random,
-    *,
-    swap: float,
-    plain: float,
-    new_name: Callable[[str, str], str] | None = None,
-) -> list[Example]:
-    """One pass over the corpus, with `swap` of its mentions exchanged for others of their type.
-
-    It keeps `plain` of the sentences that name nobody. `new_name(language, old)` makes up a person.
-    """
-    examples = []
-    for language, sentences in corpus.items():
-        mentions = defaultdict(list)
-        for text, label in sorted({part for sentence in sentences for part in sentence if part.label}):
-            mentions[label].append(text)
-        changed = []
-        for sentence in sentences:
-            if random.random() >= plain and all(part.label != "PERSON" for part in sentence):
-                continue
-            parts = []
-            for text, label in sentence:
-                if label in TYPES and len(text) > 1 and random.random() < swap:
-                    made_up = new_name and label == "PERSON" and random.random() < 0.6
-                    text = (
-                        new_name(language, text) if new_name and made_up else random.choice(mentions[label])
-                    )
-                parts.append(Part(text, label))
-            changed.append(recased(parts, random, 0.1))
-        examples += paragraphs(changed, random)
-    return examples
-
-
-def all_text(corpus: Corpus) -> list[str]:
-    return [text_of(sentence) for sentences in corpus.values() for sentence in sentences]
+def _shortened(example: Example) -> Iterator[Example]:
+    """Cuts a whole article into runs of sentences."""
+    run: Example = []
+    size = 0
+    for text, label in example:
+        done = 0
+        if not label:
+            for gap in _SENTENCE_END.finditer(text):
+                if size + gap.start() - done > _LONG / 2:
+                    yield [*run, Part(text[done : gap.start()])]
+                    run, size, done = [], 0, gap.end()
+        run.append(Part(text[done:], label))
+        size += len(text) - done
+    if size:
+        yield run

@@ -1,4 +1,7 @@
-"""Fills templates. `{slot}` is a made-up value, and `[a|b]` is one of several wordings."""
+"""Fills templates. `{slot}` is a made-up value, and `[a|b]` is one of several wordings.
+
+Inside a choice, `⟦`, `¦` and `⟧` stand for `[`, `|` and `]`.
+"""
 
 import re
 import string
@@ -7,15 +10,16 @@ from random import Random
 
 from faker import Faker
 
-from training.examples import Example, Part
-from training.people import People
+from training.examples import OTHER, Example, Part
+from training.people import EASTERN, People
 from training.places import Places, faker_for
 from training.public import Corpus
-from training.words import Words
+from training.words import Words, spliced
 from training.written import lines, lists
 
 _CHOICE = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]")
 _SLOT = re.compile(r"\{(\w+)\}")
+_LITERALS = str.maketrans("⟦¦⟧", "[|]")
 _HONORIFICS = {
     "en": "Mr Mr. Mrs Mrs. Ms Ms. Dr Dr. Miss Prof.",
     "de": "Herr Herrn Frau Dr.",
@@ -45,11 +49,11 @@ _COMPANY_ENDINGS = "Inc. LLC Ltd Group Systems Labs Bank Health Partners Industr
 
 
 class Slots:
-    def __init__(self, corpus: Corpus, random: Random) -> None:
+    def __init__(self, corpus: Corpus, figures: list[str], random: Random) -> None:
         Faker.seed(random.random())
         self.random = random
-        self.people = people = People(corpus, random)
-        self.places = places = Places(people, random)
+        self.people = people = People(corpus, figures, random)
+        self.places = places = Places(corpus, people, random)
         self.words = Words(corpus, people.known(), random)
         self._labelled: dict[str, tuple[str, Callable[[str], str]]] = {
             "name": ("PERSON", people.full),
@@ -57,7 +61,19 @@ class Slots:
             "last": ("PERSON", people.last),
             "person": ("PERSON", people.any),
             "reversed": ("PERSON", lambda language: f"{people.last(language)}, {people.first(language)}"),
-            "wordname": ("PERSON", lambda _: random.choice(lists()["wordname"])),
+            "wordname": ("PERSON", lambda _: random.choice(lists("names")["wordname"])),
+            "figure": ("PERSON", lambda _: people.figure()),
+            "nounname": ("PERSON", self._noun_name),
+            "hashname": (
+                "PERSON",
+                lambda _: random.choice([people.figure(), people.any("en")]).replace(" ", ""),
+            ),
+            "login": ("PERSON", lambda _: people.login()),
+            "eponymous_person": ("PERSON", lambda _: random.choice(lists()["eponymous"])),
+            "role": (OTHER, people.any),
+            "title": (OTHER, lambda _: self._title()),
+            "landmark": (OTHER, lambda _: random.choice(lists()["landmark"])),
+            "company": ("ORGANIZATION", lambda _: random.choice(lists()["company"])),
             "address": ("STREET_ADDRESS", places.address),
             "street": ("STREET_ADDRESS", places.street),
             "road": ("STREET_ADDRESS", places.road),
@@ -73,6 +89,15 @@ class Slots:
             "noun": self.words.any,
             "WORD": lambda _: self.words.any("en").upper(),
             "thing": self._thing,
+            "phrase": lambda _: self.words.phrase("en"),
+            "verb": lambda _: random.choice(lists()["verb"]),
+            "Verb": lambda _: random.choice(lists()["verb"]).capitalize(),
+            "namesake": lambda _: self._listed_or_surname("eponymous"),
+            "scientist": lambda _: self._listed_or_surname("scientist"),
+            "drug": lambda _: self._drug(),
+            "version": lambda _: faker.numerify(random.choice(["#.#.#", "#.%#.#", "%#.#.%#"])),
+            "base64": lambda _: self._drawn(string.ascii_letters + string.digits + "+/", 20, 60),
+            "hexcolour": lambda _: self._drawn(random.choice(["0123456789abcdef", "0123456789ABCDEF"]), 6, 6),
             "code": lambda _: faker.bothify(
                 random.choice(_CODES), random.choice([string.ascii_uppercase] * 2 + [string.ascii_lowercase])
             ).replace("WORD", random.choice(["east", "west", "central", self.words.any("en")])),
@@ -83,7 +108,9 @@ class Slots:
             "heading": lambda language: " ".join(self._several(language)).title(),
             "ident": lambda _: self.spelled(" ".join(self._several("en")), random.choice("__c.-")),
             "Ident": lambda _: self.spelled(" ".join(self._several("en")), "P"),
-            "package": lambda _: random.choice(lists()["product"]).lower().replace(" ", "-"),
+            "package": lambda _: (
+                random.choice(lists()[random.choice(["product", "tool"])]).lower().replace(" ", "-")
+            ),
             "junk": lambda _: self._drawn(random.choice([string.ascii_letters, "abcdexyz", "aAbBcC"]), 1, 9),
             "hex": lambda _: self._drawn("0123456789abcdef", 7, 24),
             "id": lambda _: faker.bothify(
@@ -113,7 +140,7 @@ class Slots:
         }
 
     def sentence(self, language: str) -> Example:
-        return self.fill(self.random.choice(lines(language)), language)
+        return self.fill(self.random.choice(lines(f"languages/{language}")), language)
 
     def fill(self, template: str, language: str) -> Example:
         count = 1
@@ -121,7 +148,7 @@ class Slots:
             template, count = _CHOICE.subn(lambda found: self.random.choice(found[1].split("|")), template)
         example = []
         for index, text in enumerate(_SLOT.split(template)):
-            example += self.value(text, language) if index % 2 else [Part(text)]
+            example += self.value(text, language) if index % 2 else [Part(text.translate(_LITERALS))]
         return example
 
     def value(self, slot: str, language: str) -> Example:
@@ -133,6 +160,8 @@ class Slots:
         if slot == "titled" or (slot == "person" and language in _HONORIFICS and random.random() < 0.06):
             honorific = random.choice(_HONORIFICS[language].split())
             return [Part(honorific + " "), *self.value(random.choice(["name", "last"]), language)]
+        if slot in ("name", "person") and language == "en" and random.random() < 0.05:
+            slot = "nounname"
         if slot in self._labelled:
             label, make = self._labelled[slot]
             return [Part(make(language), label)]
@@ -160,7 +189,7 @@ class Slots:
 
     def _organization(self, language: str) -> str:
         chance = self.random.random()
-        if chance < 0.3:
+        if chance < 0.3 or (language not in _AND and language not in EASTERN):
             return self.random.choice(lists()["company"])
         if chance < 0.65 and language in _AND:
             return (
@@ -176,6 +205,28 @@ class Slots:
         """Written like a name, but a product, a standard or a piece of code."""
         kind = self.random.choices(["product", "tool", "acronym", "Noun", "Ident"], [45, 27, 8, 12, 8])[0]
         return self.value(kind, "en")[0].text
+
+    def _noun_name(self, language: str) -> str:
+        """Many a real name is half an ordinary word."""
+        word = self.words.any(language).capitalize()
+        given = self.random.choice(lists("names")["wordname"])
+        return self.random.choice(
+            [f"{self.people.first(language)} {word}", f"{given} {self.people.last(language)}"]
+        )
+
+    def _title(self) -> str:
+        """Of a film, a book or a song."""
+        if self.random.random() < 0.4:
+            return self.random.choice(lists()["title"])
+        return self.words.phrase("en").title()
+
+    def _listed_or_surname(self, name: str) -> str:
+        """Any surname can be given to a syndrome or a theorem, so the words around it must decide."""
+        return self.random.choice(lists()[name]) if self.random.random() < 0.7 else self.people.last("en")
+
+    def _drug(self) -> str:
+        one, other = self.random.choices(lists()["drug"], k=2)
+        return one if self.random.random() < 0.6 else spliced(one, other)
 
     def _several(self, language: str) -> list[str]:
         return [self.words.any(language) for _ in range(self.random.choice([1, 2, 2, 2, 3]))]

@@ -1,53 +1,70 @@
-"""Chooses the pieces worth their 384 bytes, and finds each one's pretrained vectors."""
+"""The base model's pieces, as the tagger's tokenizer spells them, and each one's pretrained vectors."""
 
 import json
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from faker import Faker
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
-from tokenizers import Tokenizer, models, pre_tokenizers
-from torch.nn.functional import normalize
 
 from coatcheck.analyzers.tagger import pieces
-from coatcheck.analyzers.tagger.pieces import (
-    NEWLINE,
-    OPENING,
-    TAB,
-    UNKNOWN,
-    WORD_MARK,
-    PieceTokenizer,
-    kind_of,
-)
+from coatcheck.analyzers.tagger.pieces import NEWLINE, OPENING, TAB, UNKNOWN, WORD_MARK, kind_of
 
-BASE = ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "embeddings.word_embeddings.weight")
-LEXICON = ("FacebookAI/xlm-roberta-base", "roberta.embeddings.word_embeddings.weight")
+BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LEXICON = "FacebookAI/xlm-roberta-base"
 """Has the same pieces as the base model, and knows more about each."""
 
-SIZE = 84_000
-_LONGEST_WORD = 48
-_WESTERN = re.compile(r"[A-Za-zÀ-ÏÑ-ÖÙ-Üß-ïñ-öù-üœ]+")
-_WESTERN_LOCALES = ["en_US", "de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pt_BR"]
-_OTHER_LOCALES = ["ru_RU", "uk_UA", "pl_PL", "tr_TR", "vi_VN", "cs_CZ", "ar_AA", "ja_JP", "hi_IN", "el_GR"]
-# A name's last character must not share a piece with the particle after it.
+# A name's last character must not share a piece with the particle after it, unless the piece is common.
 _PARTICLE = re.compile(r"▁?.+[은는이가을를의과와도에的了在是]|[和与的了].+|.+(?:さん|様|氏).*")
+_COMMON, _RAREST = -11, -15.0
+_SHORTEST_TWIN = 4
+_CAPITALIZED_TWINS = 55_000
 _NUMBERS = ["7", "24", "350", "1984", "10000", "100000"]
 _SYMBOLS = ['":', '",', '":"', '","', '{"', '"}', '"},', "':", "',", "</", "/>", '="', '">', "**", "##", "=="]
 _SYMBOLS += ["--", "---", "--------", "========", '"""', "```", "->", "=>", "()", "):", "__", NEWLINE * 2]
 
 
 class Vocabulary(NamedTuple):
-    tokenizer_json: str
-    base: torch.Tensor
-    lexicon: torch.Tensor
-    """The lexicon's vectors, and a few columns that say how the piece is spelled."""
+    pieces: list[str]
+    sources: list[list[int]]
+    """For each piece, the pretrained rows whose mean stands for it."""
+    frequencies: list[float]
+    """Logarithms, from the pretrained tokenizer."""
+    originals: int
+    """The pieces after so many are twins: a word of the pretrained model, in the other letter case."""
+
+    def text(self) -> str:
+        return "".join(f"{piece}\n" for piece in self.pieces)
+
+    def vectors(self, model: str) -> torch.Tensor:
+        with safe_open(hf_hub_download(model, "model.safetensors"), "pt") as weights:
+            [name] = [name for name in weights.keys() if name.endswith("word_embeddings.weight")]  # noqa: SIM118
+            table: torch.Tensor = weights.get_tensor(name)
+        vectors = table[[rows[0] for rows in self.sources]]
+        for index, rows in enumerate(self.sources):
+            if len(rows) > 1:
+                vectors[index] = table[rows].mean(0)
+        return vectors
+
+    def spellings(self) -> torch.Tensor:
+        """A few columns that say how each piece is written."""
+        return torch.tensor([_spelling(piece) for piece in self.pieces])
+
+    def cases(self) -> torch.Tensor:
+        """Columns that say whether each piece is a twin, how common it is, and how common in the other case."""
+        known = dict(zip(self.pieces[: self.originals], self.frequencies, strict=False))
+        own = torch.tensor([known.get(piece, _RAREST) for piece in self.pieces])
+        other = torch.tensor([known.get(_other_case(piece), _RAREST) for piece in self.pieces])
+        twin = (torch.arange(len(self.pieces)) >= self.originals).float()
+        capital = torch.tensor([piece[1:2].isupper() for piece in self.pieces]).float()
+        return torch.stack([twin * capital, twin * (1 - capital), (own - _RAREST) / 4, (other - own) / 4], 1)
 
 
-def build(texts: list[str]) -> Vocabulary:
-    with open(hf_hub_download(BASE[0], "tokenizer.json"), encoding="utf-8") as file:
-        scores: dict[str, float] = dict(json.load(file)["model"]["vocab"])
+def build() -> Vocabulary:
+    pretrained = json.loads(Path(hf_hub_download(BASE, "tokenizer.json")).read_bytes())
+    scores: dict[str, float] = dict(pretrained["model"]["vocab"])
     rows = {piece: row for row, piece in enumerate(scores)}
 
     sources = {OPENING: ["<s>"], UNKNOWN: ["<unk>"], WORD_MARK: [WORD_MARK], NEWLINE: ["</s>"], TAB: ["|"]}
@@ -55,101 +72,54 @@ def build(texts: list[str]) -> Vocabulary:
         zeros = "0" * len(number)
         sources |= {WORD_MARK + zeros: [WORD_MARK + number], zeros: [number if number in rows else "000"]}
     sources |= {run: [sources.get(symbol, [symbol])[0] for symbol in run] for run in _SYMBOLS}
-    candidates = sources | {
-        piece: [piece]
-        for piece, score in scores.items()
-        if piece not in sources and _usable(piece) and (score > -11 or not _PARTICLE.fullmatch(piece))
-    }
-
-    tokenizer = PieceTokenizer(_tokenizer_json(list(candidates)))
-    seen = set(tokenizer.encode([*texts, *_names()]).ids.tolist())
-    western = _western(rows)
-    worth = {
-        piece: scores[piece] + _bonus(piece, western) + 2.5 * (index in seen)
-        for index, piece in enumerate(candidates)
-        if piece not in sources
-    }
-    alphabet = {piece for piece in [*worth, *sources] if len(piece) == 1}
-    ranked = sorted((piece for piece in worth if set(piece) <= alphabet), key=lambda piece: -worth[piece])
-    chosen = [*sources, *ranked][:SIZE]
+    for source, score in scores.items():
+        piece = _respelled(source)
+        if piece and (score > _COMMON or not _PARTICLE.fullmatch(piece)):
+            sources.setdefault(piece, [source])
     # Greedy matching must never get stuck, so every character of a piece is a piece itself.
-    chosen += sorted({character for piece in chosen for character in piece} - set(chosen))
+    for character in sorted({character for piece in sources for character in piece}):
+        sources.setdefault(character, ["<unk>"])
+    frequencies = [max(_RAREST, scores.get(found[0], _RAREST)) for found in sources.values()]
+    originals = len(sources)
+    sources |= _twins(sources)
+    places = [[rows.get(source, rows["000"]) for source in found] for found in sources.values()]
+    return Vocabulary(list(sources), places, frequencies, originals)
 
-    places = [[rows.get(source, rows["000"]) for source in candidates[piece]] for piece in chosen]
-    lexicon = _vectors(*LEXICON, places)
-    lexicon = (lexicon - lexicon.mean(0)) / lexicon.std(0)
-    spelling = torch.tensor([_spelling(piece) for piece in chosen])
-    return Vocabulary(_tokenizer_json(chosen), _vectors(*BASE, places), torch.cat([lexicon, 3 * spelling], 1))
+
+def _twins(sources: dict[str, list[str]]) -> dict[str, list[str]]:
+    """So that "Determines" and "pittsburgh" are read as the words that they are, and not in scraps."""
+    twins = {}
+    for piece, found in sources.items():
+        twin = _other_case(piece)
+        if len(piece) > _SHORTEST_TWIN and twin not in sources and twin[1] in sources:
+            twins[twin] = found
+    lowered = [twin for twin in twins if twin[1].islower()]
+    capitalized = [twin for twin in twins if twin[1].isupper()]
+    return {twin: twins[twin] for twin in lowered + capitalized[:_CAPITALIZED_TWINS]}
 
 
-def _usable(piece: str) -> bool:
-    body = piece.removeprefix(WORD_MARK)
+def _other_case(piece: str) -> str:
+    """Of the first letter, if the piece starts a word."""
+    if piece[0] != WORD_MARK or len(piece[1:2].swapcase()) != 1:
+        return piece
+    return WORD_MARK + piece[1].swapcase() + piece[2:]
+
+
+def _respelled(source: str) -> str | None:
+    """The piece as the tagger's tokenizer would meet it, or None if it never would."""
+    # The base model takes these Thai and Lao vowels apart; the tagger reads a character at a time.
+    source = source.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    body = source.removeprefix(WORD_MARK)
     kinds = set(map(kind_of, body))
     if len(kinds) != 1 or kinds & {pieces.SPACE, pieces.DIGIT} or max(body) > "\uffff":
-        return False
-    return body == piece or kinds.pop() > pieces.DIGIT
-
-
-def _bonus(piece: str, western: set[str]) -> float:
-    """Added to a piece's log frequency, in favour of the ten languages and of what may be a name."""
-    body = piece.removeprefix(WORD_MARK)
-    kind = kind_of(body[0])
-    if len(body) == 1:
-        return 10 if body < "\u0700" or "\u1e00" <= body < "\u3100" else 4.5 if kind != pieces.SYMBOL else 0
-    if kind == pieces.HANGUL:
-        return 1.5
-    if kind == pieces.UNSPACED:
-        return 0.3 if body >= "\u2e80" else -3
-    if _WESTERN.fullmatch(body):
-        return 1.5 * body.istitle() + (2.5 if piece in western else 0)
-    return -1.5
-
-
-def _names() -> list[str]:
-    names = []
-    for locale in _WESTERN_LOCALES + _OTHER_LOCALES:
-        faker = Faker(locale)
-        faker.seed_instance(0)
-        names += [faker.name() for _ in range(500 if locale in _WESTERN_LOCALES else 150)]
-    return names
-
-
-def _western(rows: dict[str, int]) -> set[str]:
-    """The pieces whose vectors lie near the common words of one of the seven languages in Latin script."""
-    table = _table(*LEXICON)
-    latin = [piece for piece in rows if _WESTERN.fullmatch(piece.removeprefix(WORD_MARK))]
-    vectors = table[[rows[piece] for piece in latin]]
-    middle = vectors.mean(0)
-    centres = []
-    for locale in _WESTERN_LOCALES:
-        words = [WORD_MARK + word for word in Faker(locale).get_words_list() if len(word) > 4]
-        centres.append(table[[rows[word] for word in words if word in rows]].mean(0) - middle)
-    nearness = (normalize(vectors - middle) @ normalize(torch.stack(centres)).T).amax(1)
-    return {latin[index] for index in nearness.topk(len(latin) * 35 // 100).indices.tolist()}
+        return None
+    return source if kinds.pop() > pieces.DIGIT else body
 
 
 def _spelling(piece: str) -> list[float]:
     body = piece.removeprefix(WORD_MARK) or " "
-    kinds = [kind_of(body[0]) == kind for kind in range(1, 6)]
+    kind = kind_of(body[0])
     marks = [body != piece, body[0].isupper(), body.isupper(), body.islower(), body[0] in (NEWLINE, TAB)]
-    return [*map(float, kinds + marks), *(float(len(body) == size) for size in range(1, 7))]
-
-
-def _table(model: str, name: str) -> torch.Tensor:
-    with safe_open(hf_hub_download(model, "model.safetensors"), "pt") as weights:
-        table: torch.Tensor = weights.get_tensor(name)
-    return table
-
-
-def _vectors(model: str, name: str, places: list[list[int]]) -> torch.Tensor:
-    table = _table(model, name)
-    return torch.stack([table[rows].mean(0) for rows in places])
-
-
-def _tokenizer_json(vocabulary: list[str]) -> str:
-    ids = {piece: index for index, piece in enumerate(vocabulary)}
-    tokenizer = Tokenizer(models.WordPiece(ids, unk_token=UNKNOWN, continuing_subword_prefix=""))
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.FixedLength(_LONGEST_WORD)]
-    )
-    return tokenizer.to_str()
+    marks += [kind == other for other in range(pieces.SYMBOL, pieces.LETTER + 1)]
+    marks += [len(body) == size for size in range(1, 7)]
+    return [float(mark) for mark in marks]

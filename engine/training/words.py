@@ -2,90 +2,86 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from random import Random
 
 from huggingface_hub import hf_hub_download
 
 from training.examples import Example, Part
-from training.places import faker_for
 from training.public import Corpus
 
-_LOCALES = {
-    "en": "en_US",
-    "de": "de_DE",
-    "es": "es_ES",
-    "fr": "fr_FR",
-    "pt": "pt_BR",
-    "it": "it_IT",
-    "nl": "nl_NL",
-}
-_WORD = re.compile(r"[A-ZÀ-Ü]?[a-zß-ü]{3,}")
-_REPLACEABLE = re.compile(r"(?<![\w@/.])(?:[A-ZÀ-Ü]?[a-zß-ü]{5,}\b|[가-힣]{3,})|[一-鿿]{2}")
+# Letters, with the vowel signs of Indian scripts.
+_LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0981-\u0dff])"
+_WORD = re.compile(rf"(?<![\w@#/.]){_LETTER}{{4,}}")
+_UNSPACED = ("zh", "ja", "th")
+_HAN_PAIR = re.compile("[一-鿿]{2}")
 
 
-def _lower_case_words(model: str, mark: str) -> list[str]:
+def spliced(one: str, other: str) -> str:
+    """A new word that begins like one and ends like the other."""
+    return one[: len(one) // 2 + 1] + other[len(other) // 2 :].lower()
+
+
+def _english_words() -> list[str]:
     """A cased model's vocabulary is a list of words, in which those in lower case are not names."""
-    pieces = json.loads(Path(hf_hub_download(model, "tokenizer.json")).read_bytes())["model"]["vocab"]
-    words = (piece.removeprefix(mark) for piece in pieces if piece.startswith(mark))
-    return sorted(word for word in words if word.islower() and _WORD.fullmatch(word))
+    path = Path(hf_hub_download("FacebookAI/roberta-base", "tokenizer.json"))
+    return [
+        piece[1:]
+        for piece in json.loads(path.read_bytes())["model"]["vocab"]
+        if re.fullmatch("Ġ[a-z]{4,}", piece)
+    ]
 
 
 class Words:
     def __init__(self, corpus: Corpus, names: set[str], random: Random) -> None:
         self._random = random
         names = {name.lower() for name in names}
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._plain: dict[str, list[str]] = {}
+        self._words: dict[str, list[str]] = {}
+        self._by_ending: dict[tuple[str, str], list[str]] = defaultdict(list)
         for language, sentences in corpus.items():
-            for text, label in (part for sentence in sentences for part in sentence):
-                if not label:
-                    counts[language].update(text if language == "zh" else text.split())
-
-        def ordinary(words: set[str]) -> list[str]:
-            return sorted(word for word in words if _WORD.fullmatch(word) and word.lower() not in names)
-
-        self._common = {}
-        for language, locale in _LOCALES.items():
-            seen = {word for word, count in counts[language].items() if count > 1 and word.islower()}
-            self._common[language] = ordinary(seen | set(faker_for(locale).get_words_list()))
-        self._nouns = ordinary({word for word in counts["de"] if word.istitle()})
-        self._common["de"] += self._nouns
-        self._korean = sorted(word for word in counts["ko"] if re.fullmatch("[가-힣]{3,}", word))
-        self._chinese = sorted(character for character in counts["zh"] if "一" <= character <= "鿿")
-        self._english = ordinary(set(_lower_case_words("FacebookAI/roberta-base", "Ġ")))
-        foreign = set(_lower_case_words("google-bert/bert-base-multilingual-cased", "")) - set(self._english)
-        self._by_ending: dict[tuple[bool, str], list[str]] = defaultdict(list)
-        for is_english, words in ((True, self._english), (False, ordinary(foreign))):
-            for word in words:
-                self._by_ending[is_english, word[-2:]].append(word)
+            plain = [part.text for sentence in sentences for part in sentence if not part.label]
+            self._plain[language] = [text for text in plain if text.count(" ") > 3]
+            pattern = _HAN_PAIR if language in _UNSPACED else _WORD
+            found = set(pattern.findall(" ".join(plain)))
+            if language == "en":
+                found = set(_english_words())
+            # Only German writes ordinary words with a capital.
+            words = [word for word in found if language == "de" or word == word.lower()]
+            self._words[language] = sorted(word for word in words if word.lower() not in names)
+            for word in self._words[language]:
+                self._by_ending[language, word[-2:]].append(word)
+        self._common_english = [word for word in _english_words()[:4000] if word not in names]
 
     def any(self, language: str) -> str:
-        word = self._random.choice(self._common.get(language, self._common["en"]))
-        if self._random.random() < 0.5:
-            return word
-        return self._random.choice(self._english) if language == "en" else self._like(word, language)
+        if language == "en" and self._random.random() < 0.5:
+            return self._random.choice(self._common_english)
+        return self._random.choice(self._words.get(language) or self._words["en"])
+
+    def phrase(self, language: str) -> str:
+        """A few words that follow each other in real text."""
+        words = re.findall(r"\b[a-z']+", self._random.choice(self._plain[language])) or [self.any(language)]
+        start = self._random.randrange(max(1, len(words) - 2))
+        return " ".join(words[start : start + self._random.randint(2, 6)])
 
     def sprinkled(self, example: Example, language: str, rate: float) -> Example:
         """With `rate` of its longer ordinary words exchanged for rare ones."""
+        pattern = _HAN_PAIR if language in _UNSPACED else _WORD
 
         def exchange(word: re.Match[str]) -> str:
-            chance = rate / 4 if language in ("zh", "ja", "ko") else rate
-            return self._like(word[0], language) if self._random.random() < chance else word[0]
+            if self._random.random() >= rate or (pattern is _WORD and len(word[0]) < 5):
+                return word[0]
+            return self._like(word[0], language)
 
-        return [Part(text if label else _REPLACEABLE.sub(exchange, text), label) for text, label in example]
+        return [Part(text if label else pattern.sub(exchange, text), label) for text, label in example]
 
     def _like(self, word: str, language: str) -> str:
         """It keeps the ending, and with that mostly the part of speech."""
-        choice = self._random.choice
-        if word >= "가":
-            return choice(self._korean)[:2] + word[2:]
-        if word >= "一":
-            return word[0] + choice(self._chinese)
-        if language == "de" and word.istitle():
-            return choice(self._nouns) + choice(["", word.lower()])
-        alike = self._by_ending.get((language == "en", word[-2:]), [word])
-        rare = choice(alike)
-        if word.istitle():
-            return rare.capitalize()
-        return choice(alike)[:4] + rare[3:] if self._random.random() < 0.25 else rare
+        if language in _UNSPACED:
+            return self.any(language)
+        alike = self._by_ending.get((language, word[-2:]), [word])
+        rare, other = self._random.choices(alike, k=2)
+        if self._random.random() < 0.2:
+            rare = spliced(other, rare)
+        return rare.capitalize() if word.istitle() else rare

@@ -16,3 +16,9 @@ def lines(name: str) -> list[str]:
 def lists(name: str = "lists") -> dict[str, list[str]]:
     """From lines such as `day: Monday, Tuesday`."""
     return {key: values.split(", ") for key, values in (line.split(": ", 1) for line in lines(name))}
+
+
+@cache
+def languages() -> list[str]:
+    """The languages that have templates."""
+    return sorted(path.stem for path in (_FOLDER / "languages").glob("*.txt"))
