@@ -6,7 +6,7 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import NDArray
 
-from coatcheck.analyzers.tagger.pieces import Pieces
+from coatcheck.analyzers.tagger.pieces import HANGUL, UNSPACED, Pieces, kind_of
 from coatcheck.analyzers.tagger.tags import TYPES
 from coatcheck.analyzers.tagger.tidying import tidied
 from coatcheck.spans import Evidence
@@ -14,12 +14,18 @@ from coatcheck.spans import Evidence
 # A miss costs more than a false alarm, and half a name is a miss: so a span needs one word that
 # reaches the first score, and then takes in neighbours that reach the second.
 STARTS_SPAN = 0.45
-JOINS_SPAN = 0.12
-STARTS_CAPITALIZED = 0.22
-"""Enough for a capitalized name in running text. After a quote, a key or "the", a capital says little."""
-STARTS_LITERAL = 0.7
-"""Needed for one quoted word in lower case, which code is full of."""
-_QUOTES = ("'", '"', "`")
+JOINS_SPAN = 0.07
+STARTS_CAPITALIZED = 0.07
+"""Enough after a title, or with a capital in running text. Where a sentence opens, a capital says little."""
+STARTS_UNSPACED = 0.12
+"""Enough for two or more characters of Chinese, Japanese, Korean or Thai, which have no capitals."""
+STARTS_LOWER_CASE = 0.68
+"""Needed for a name in lower case, since code and searches are full of words that could be one."""
+STARTS_UNVOWELLED = 0.75
+"""Needed in Hebrew and Arabic letters, where many an ordinary word is spelled like a name."""
+_UNVOWELLED = re.compile("[\u0590-\u06ff]")
+_RUNNING_TEXT = re.compile(r"[\w,;)] \Z")
+_HONORIFIC = re.compile(r"\b(?:mr|mrs|ms|dr)\.? \Z", re.IGNORECASE)
 _DETERMINER = re.compile(r"\b(?:the|this|an?|our|your|my) \Z", re.IGNORECASE)
 _PERSONAL = 2
 """The first two types are the ones protected by default. They win over the other two."""
@@ -60,7 +66,13 @@ def _is_likely(text: str, span: Evidence) -> bool:
     if span.label != "PERSON":
         return span.score >= STARTS_SPAN
     name, before = text[span.start : span.end], text[max(0, span.start - 6) : span.start]
-    if name.islower() and name.isalpha() and before.endswith(_QUOTES):
-        return span.score >= STARTS_LITERAL
-    telling = name.istitle() and not before.endswith((*_QUOTES, ": ")) and not _DETERMINER.search(before)
+    if _HONORIFIC.search(before):
+        return span.score >= STARTS_CAPITALIZED
+    if _UNVOWELLED.match(name):
+        return span.score >= STARTS_UNVOWELLED
+    if name.islower():
+        return span.score >= STARTS_LOWER_CASE
+    if len(name) > 1 and kind_of(name[0]) in (UNSPACED, HANGUL):
+        return span.score >= STARTS_UNSPACED
+    telling = name.istitle() and _RUNNING_TEXT.search(before) and not _DETERMINER.search(before)
     return span.score >= (STARTS_CAPITALIZED if telling else STARTS_SPAN)

@@ -17,7 +17,7 @@ from coatcheck.onnx.threads import Workers
 from coatcheck.spans import Evidence
 
 WEIGHTS = Path(__file__).with_name("weights")
-FILES = GRAPH, TABLE, TOKENIZER = "tagger.onnx", "pieces.npy", "tokenizer.json"
+FILES = GRAPH, TABLE, VOCABULARY = "tagger.onnx", "pieces.npy", "vocabulary.txt"
 
 _OVERLAP = 12
 _TOKENS_PER_RUN = 256
@@ -35,7 +35,7 @@ class BundledModel:
         self._session = open_session(folder / GRAPH, execution_provider)
         # Mapped, so that the workers of one machine share a single copy.
         self._table = np.asarray(np.load(folder / TABLE, mmap_mode="r"))
-        self._tokenizer = PieceTokenizer((folder / TOKENIZER).read_text("utf-8"))
+        self._tokenizer = PieceTokenizer((folder / VOCABULARY).read_text("utf-8"))
         self._workers = workers
 
     def find(self, texts: list[str]) -> list[list[Evidence]]:

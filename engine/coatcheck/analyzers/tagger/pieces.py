@@ -1,18 +1,18 @@
 """The bundled tagger's tokenizer, used by its training recipe too.
 
-`tokenizers` reports no offsets. So the text is first folded, character by character, onto the
-vocabulary's alphabet: then no piece is unknown, and offsets are running sums of piece lengths.
+The text is first folded, character by character, onto the vocabulary's alphabet: then no piece is
+unknown, and offsets are running sums of piece lengths.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-Ints = NDArray[np.int64]
+from coatcheck.analyzers.tagger.matching import Ints, Matcher
 
 WORD_MARK = "▁"
 OPENING = "␂"
@@ -28,6 +28,9 @@ SPACE, SYMBOL, UNSPACED, DIGIT, HANGUL, LETTER = range(6)
 SHAPES = 4
 _SHOUTED_LETTERS = 4
 _PLANE = 0x10000
+# Thai, Lao, Tibetan and Burmese; Khmer; Chinese and Japanese.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]")
+_NON_JOINER = "\u200c"
 
 
 def kind_of(character: str) -> int:
@@ -40,7 +43,7 @@ def kind_of(character: str) -> int:
     code = ord(character)
     if 0xAC00 <= code <= 0xD7FF or 0x3130 <= code <= 0x318F:
         return HANGUL
-    return UNSPACED if 0x2E80 <= code <= 0x9FFF or 0x0E00 <= code <= 0x0EFF else LETTER
+    return UNSPACED if _UNSPACED.match(character) else LETTER
 
 
 class Pieces(NamedTuple):
@@ -57,16 +60,12 @@ class Pieces(NamedTuple):
 
 
 class PieceTokenizer:
-    def __init__(self, tokenizer_json: str) -> None:
-        self._tokenizer = Tokenizer.from_str(tokenizer_json).compile()
-        size = self._tokenizer.get_vocab_size()
-        self._lengths = np.zeros(size, np.int64)
-        alphabet = set()
-        for index in range(size):
-            piece = self._tokenizer.id_to_token(index) or ""
-            self._lengths[index] = len(piece.removeprefix(WORD_MARK))
-            if len(piece) == 1:
-                alphabet.add(piece)
+    def __init__(self, vocabulary: str) -> None:
+        """`vocabulary` has one piece on each line."""
+        self._matcher = Matcher(_code_points(vocabulary))
+        firsts, sizes = self._matcher.initials, self._matcher.sizes
+        self._lengths = sizes - (firsts == ord(WORD_MARK))
+        alphabet = set(map(chr, firsts[sizes == 1].tolist()))
         folded = [_fold(chr(code), alphabet) for code in range(_PLANE)]
         self._folded = _code_points("".join(folded))
         self._kinds = np.zeros(_PLANE, np.uint8)
@@ -86,18 +85,10 @@ class PieceTokenizer:
 
         marked = kinds >= DIGIT
         marked[1:] &= kinds[1:] != kinds[:-1]
-        # A space before each opening keeps one text from moving the cuts in the next one's long words.
-        widths = 1 + 2 * marked
-        widths[openings] = 2
-        places = widths.cumsum() - 1
-        spelled = np.full(places[-1] + 1, ord(" "), np.uint32)
-        spelled[places] = codes
-        spelled[places[marked] - 1] = ord(WORD_MARK)
-
-        encoding = self._tokenizer.encode(spelled.tobytes().decode("utf-32-le"))
-        ids = np.asarray(np.from_dlpack(encoding.ids_dlpack), np.int64)
+        spelled = np.insert(codes, marked.nonzero()[0], ord(WORD_MARK))
+        ids = self._matcher.cut(spelled, breaks=(spelled == ord(WORD_MARK)) | (spelled == ord(" ")))
         ids = ids[self._lengths[ids] > 0]
-        lengths = self._lengths[ids]
+        lengths = self._lengths[ids].astype(np.int64)
         starts = kinds.nonzero()[0][lengths.cumsum() - lengths]
         spaced = (kinds[starts - 1] == SPACE) & (ids != 0)
         opens_word = marked[starts] | (kinds[starts] != LETTER) & (kinds[starts] != DIGIT)
@@ -129,7 +120,7 @@ def _fold(character: str, alphabet: set[str]) -> str:
         return NEWLINE
     if character == "\t":
         return TAB
-    if character.isspace():
+    if character.isspace() or character == _NON_JOINER:
         return " "
     if character.isdecimal():
         return "0"

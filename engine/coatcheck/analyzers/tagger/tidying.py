@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-from coatcheck.analyzers.tagger.public_names import is_public
 from coatcheck.spans import Evidence
 
 _JOINS = {"PERSON": re.compile(r"[ \u00a0'’·・-]"), "STREET_ADDRESS": re.compile(r"[ ,/#-]{0,3}")}
@@ -21,51 +20,25 @@ _HONORIFICS = re.compile(
 _HONORIFIC_AFTER = re.compile(r"(?<=.)(?:さんは|さん|さま|様|先生|女士|小姐|님|씨)\Z")
 # With nothing after it, only what nobody is called: Miss, Frau and Dott are surnames too.
 _BARE_HONORIFICS = frozenset({"mr", "mrs", "ms", "dr", "prof", "mme", "sra"})
-_COMMAND = re.compile(r"(?m)^[A-Z][a-z]+ (?:this|these|the following):")
-# Prompts open with an order or a greeting, whose capital makes it look like a first name: "Greet Ilse Varga".
-_OPENING_WORD = re.compile(
-    r"(?:^|(?<=[\n\"“(])|(?<=[.!?*-] ))"
-    r"(?:Add|Alert|Ask|Assign|Book|Brief|Call|Cc|Charge|Congratulate|Contact|Email|Enrol+|Find|Greet|Hire"
-    r"|Interview|Introduce|Invite|Invoice|Mail|Meet|Message|Notify|Nudge|Onboard|Pay|Phone|Refund|Remind"
-    r"|Remove|Ring|Tag|Tell|Text|Thank|Warn|Welcome|Wish"
-    r"|Dear|Hello|Hey|Hi|Hallo|Lieber?|Beste|Bonjour|Ch[eè]re?|Ciao|Hola|Olá|Querid[ao]) (?=[A-ZÀ-Þ])"
-)
 _REACH = 50
 
 
 def tidied(text: str, spans: list[Evidence]) -> list[Evidence]:
     kept = []
-    for span in chain.from_iterable(
-        _listed(text, span) for span in _joined(text, _past_openings(text, spans))
-    ):
+    for span in chain.from_iterable(_listed(text, span) for span in _joined(text, spans)):
         for start, end in _parts(text, span):
             start, end = _trimmed(text, start, end)
             if span.label == "PERSON":
                 start, end = _without_honorifics(text, start, end)
-                if not _is_name(text, start, end) or is_public(text, start, end):
+                if not _is_name(text[start:end]):
                     continue
             if start < end:
                 kept.append(Evidence(start, end, span.label, span.score))
     return kept
 
 
-def _is_name(text: str, start: int, end: int) -> bool:
-    name = text[start:end]
-    if name.lower() in _BARE_HONORIFICS or (name.isalpha() and _COMMAND.match(text, start)):
-        return False
-    return any(map(str.isalpha, name))
-
-
-def _past_openings(text: str, spans: list[Evidence]) -> list[Evidence]:
-    kept = []
-    for span in spans:
-        opening = _OPENING_WORD.match(text, span.start)
-        # "Ring Road 5" is a street.
-        if opening and not any(map(str.isdigit, text[span.start : span.end])):
-            span = span._replace(start=opening.end())
-        if span.start < span.end:
-            kept.append(span)
-    return kept
+def _is_name(name: str) -> bool:
+    return name.lower() not in _BARE_HONORIFICS and any(map(str.isalpha, name))
 
 
 def _joined(text: str, spans: list[Evidence]) -> list[Evidence]:

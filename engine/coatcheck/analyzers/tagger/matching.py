@@ -1,0 +1,83 @@
+"""Cuts text into the longest pieces of a vocabulary.
+
+Pieces are known by a 64-bit hash: the sum of their code points, each times a power of one large odd
+number. A quarter of a million then take 8 MB and load at once, where `tokenizers` needs 70 MB.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Codes = NDArray[np.uint32]
+Hashes = NDArray[np.uint64]
+
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
+_SLICE = 8192
+_BUCKET_BITS = 20
+_TO_BUCKET = np.uint64(64 - _BUCKET_BITS)
+
+
+class Matcher:
+    def __init__(self, lines: Codes) -> None:
+        """`lines` are the code points of the vocabulary, with a line break after each piece."""
+        ends = (lines == ord("\n")).nonzero()[0]
+        starts = np.append(0, ends[:-1] + 1)
+        self.initials = lines[starts]
+        self.sizes = (ends - starts).astype(np.uint8)
+        self._longest = int(self.sizes.max())
+        hashes = np.empty(len(ends), np.uint64)
+        # In slices, because the process would keep the memory of large temporary arrays.
+        for at in range(0, len(ends), _SLICE):
+            some, first = slice(at, at + _SLICE), starts[at]
+            hashes[some] = _hashes(lines[first : ends[some][-1]], starts[some] - first, ends[some] - first)
+        self._ids = hashes.argsort().astype(np.int32)
+        # The last entry is there to end every search.
+        self._sorted = np.append(hashes[self._ids], np.uint64(2**64 - 1))
+        self._bucket_starts = np.zeros(1 + (1 << _BUCKET_BITS), np.int32)
+        np.add.at(self._bucket_starts[1:], hashes >> _TO_BUCKET, np.int32(1))
+        self._bucket_starts.cumsum(dtype=np.int32, out=self._bucket_starts)
+
+    def cut(self, codes: Codes, breaks: NDArray[np.bool_]) -> Ints:
+        """The ids of the pieces, from left to right. A character that starts no piece is skipped.
+
+        `breaks` marks characters that are only ever first in a piece, which saves most of the work.
+        """
+        places = np.arange(len(codes))
+        limits = np.append(breaks.nonzero()[0], len(codes))
+        reach = np.minimum(limits[breaks.cumsum()] - places, self._longest)
+        starts = places.repeat(reach)
+        ends = np.arange(1, len(starts) + 1) - (reach.cumsum() - reach - places).repeat(reach)
+        real, ids = self._look_up(_hashes(codes, starts, ends))
+        # The runs from one place are in order of length, so the longest is written last.
+        longest = np.full(len(codes), -1)
+        longest[starts[real]] = ids
+
+        steps = np.where(longest < 0, 1, self.sizes[longest]).tolist()
+        chosen, place = [], 0
+        while place < len(steps):
+            chosen.append(place)
+            place += steps[place]
+        pieces: Ints = longest[chosen]
+        return pieces[pieces >= 0]
+
+    def _look_up(self, hashes: Hashes) -> tuple[Ints, NDArray[np.int32]]:
+        """Which of these belong to pieces, and the ids of those pieces."""
+        found = self._bucket_starts.take((hashes >> _TO_BUCKET).view(np.int64))
+        further = (self._sorted.take(found) < hashes).nonzero()[0]
+        found[further] = self._sorted.searchsorted(hashes[further])
+        real = (self._sorted.take(found) == hashes).nonzero()[0]
+        return real, self._ids.take(found[real], mode="clip")
+
+
+def _hashes(codes: Codes, starts: Ints, ends: Ints) -> Hashes:
+    """Of each `codes[start:end]`, from running sums."""
+    sums = np.zeros(len(codes) + 1, np.uint64)
+    np.cumsum(codes * _powers(_BASE, len(codes)), out=sums[1:])
+    hashes: Hashes = (sums.take(ends) - sums.take(starts)) * _powers(_INVERSE, len(codes)).take(starts)
+    # One more factor spreads the hashes of single characters over the buckets.
+    return hashes * np.uint64(_BASE)
+
+
+def _powers(base: int, count: int) -> Hashes:
+    return np.full(count, base, np.uint64).cumprod()
