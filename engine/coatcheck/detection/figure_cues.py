@@ -46,6 +46,14 @@ PRIVATE_NEAR = re.compile(
     accounts? invoices? refunds? bookings? reservations? appointments? tickets? parcels? shipments? delivery
     payments? payroll payslip overdue owes? subscription prescri\\w+ dos(?:e|age) ward discharged? referral
     (?:lab|test|blood)_results? password log-?in inbox e-?mails? phone_number address date_of_birth dob crm
+    complaints? contract lease loan insurance diagnos\\w+ medications? allerg\\w+ symptoms check-?up receipt
+    (?:an|the|his|her|this|that)_(?:order|claim|package) order_(?:no|number|status) buyer applications?
+    new_hire performance_review homework grades? attendance voicemail
+    we our charged billed eligible discount coupon status mortgage premium deposit balance orders purchases?
+    transactions? expenses? salary bonus pension tax_return rent (?:vacation|sick|leave)_days? pto shipp(?:ed|ing)
+    access permissions? (?:the|your)_(?:system|database|team|office|list|file|records?|spreadsheet|queue|repo)
+    ssn passport licen[cs]e badge id ids (?:what|which)_(?:room|bed|plan|tier|seat|desk|department|floor|flight)
+    assigned approved? enrolled registered scheduled due admitted member(?:ship)? manager supervisor
     timesheet shift onboard\\w* cv sick_leave on_leave calendar tomorrow yesterday tonight
     (?:this|next|last)_week this_(?:morning|afternoon) (?:mon|tues|wednes|thurs|fri)day regards sincerely
     kund(?:e|en|in) patient(?:en|in) mitarbeiter\\w* mieter\\w* kolleg\\w+ absender \\w*rechnung \\w*konto termin
@@ -65,7 +73,8 @@ _ADDRESSING = _any_of("""
     tell ask pay bill charge hire fire meet thank greet add remove assign send owe reach
     (?:(?:i|we)_\\w+|write|reply|respond|say|speak|talk|apologi[sz]e|it|this|that|letter|note|message)_to
     (?:meeting|call|lunch|interview|chat)_with (?:letter|note|card|message|gift|reference|review)_(?:for|from)
-    herrn? frau hallo liebe[rs]? heiße sra? senora? hola llamo soy mme monsieur madame bonjour m'appelle
+    (?:write|compose|rewrite|translate)\\b[^.?!\\n]{0,60}_(?:to|for|from)
+    has herrn? frau hallo liebe[rs]? heiße sra? senora? hola llamo soy mme monsieur madame bonjour m'appelle
     senhora? ola chamo signora? ciao chiamo dhr mevrouw meneer beste heet
 """)
 _OURS = _any_of(
@@ -75,6 +84,7 @@ _FIELD = r"(?:^|[\n,;|])\W*(?:\w+[ _]){0,2}\w+\W{0,2}[:=]"
 PRIVATE_BEFORE = re.compile(rf"(?:{_ADDRESSING}|{_OURS}(?: [\w-]+){{0,2}}|{_FIELD})[ .,\"'*]*\Z")
 
 _DEALINGS = _any_of("""
+    \\w{3,}(?<!dur)ing order pay buy book cancel sign owe call_(?:us|me|back) (?:tell|told|ask|send|sent)_(?:us|me)
     called rang phoned texted messaged replied reply responded complained ordered booked cancell?ed paid
     signed_(?:up|in) sign_(?:up|in) logged checked_in wants needs asked asks requested here speaking
     coming late absent available free off sick allergic in_(?:room|bed) from_(?:hr|it|sales|accounting|finance)
