@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from coatcheck.analyzers.base import Rank
 from coatcheck.detection.analysis import Analysis
@@ -32,6 +32,7 @@ class Engine:
         key: str | bytes | None = None,
         entity_types: Collection[str] | None = None,
         allow: Collection[str] = (),
+        public_figures: Literal["pass", "mask"] = "pass",
         limits: Limits | None = None,
         observer: Observer | None = None,
     ) -> None:
@@ -52,7 +53,7 @@ class Engine:
         self.limits = limits or Limits()
         self._key = key.encode() if isinstance(key, str) else key or secrets.token_bytes(32)
         self._observer = observer
-        self._detector = Detector(self.analysis, self.types, allow, self.limits)
+        self._detector = Detector(self.analysis, self.types, allow, self.limits, public_figures == "pass")
 
     def session(
         self, scope: str | None = None, *, caller: str = "", observer: Observer | None = None

@@ -10,6 +10,7 @@ from coatcheck.detection.analysis import Analysis
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import KnownValues
 from coatcheck.detection.overlaps import merge
+from coatcheck.detection.public_figures import PUBLIC_FIGURE, mark_public_figures
 from coatcheck.detection.reading import Reader
 from coatcheck.detection.replays import Replays, restored_in
 from coatcheck.entities import BUILT_IN_TYPES
@@ -48,10 +49,16 @@ class Scan:
 
 class Detector:
     def __init__(
-        self, analysis: Analysis, types: frozenset[str], allow: Collection[str], limits: Limits
+        self,
+        analysis: Analysis,
+        types: frozenset[str],
+        allow: Collection[str],
+        limits: Limits,
+        public_figures_pass: bool,
     ) -> None:
         self._analysis = analysis
         self._types = types
+        self._public_figures_pass = public_figures_pass
         self._limits = limits
         self._cache: Cache[Finding] = Cache(analysis.cache_entries)
         self._replays = Replays()
@@ -111,7 +118,10 @@ class Detector:
             nonlocal complete
             found, succeeded = self._analysis.run(passages, self._types, caller, observer)
             complete = complete and succeeded
-            return found
+            if not self._public_figures_pass:
+                return found
+            marked = map(mark_public_figures, passages, found)
+            return [[span for span in spans if PUBLIC_FIGURE not in span.providers] for spans in marked]
 
         read = self._reader.analyze(texts, analyze)
         return [Finding(tuple(hits), is_json) for hits, is_json in read], complete

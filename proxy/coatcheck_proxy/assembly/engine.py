@@ -51,6 +51,7 @@ def build_engine(settings: Settings) -> Engine:
         key=privacy.key.get_secret_value() if privacy.key else None,
         entity_types=privacy.entity_types,
         allow=privacy.allow,
+        public_figures=privacy.public_figures,
         limits=limits,
     )
     if uncovered := sorted(engine.types - engine.analysis.types):

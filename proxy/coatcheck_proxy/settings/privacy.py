@@ -39,6 +39,8 @@ class PrivacySettings(Section):
     """The types to protect. Absent: the default set. The types of `rules` are always added."""
     allow: list[str] = []
     """Values that are never tokenized, in any letter case."""
+    public_figures: Literal["pass", "mask"] = "pass"
+    """Whether a widely known person's name passes in a question about them."""
     media: Literal["refuse", "pass"] = "refuse"
     """Images, audio and files cannot be scanned."""
     rules: list[RuleSettings] = []
