@@ -39,6 +39,51 @@ ASKS = re.compile(
     rf"|^(?:\w+ )?{_ENGLISH_QUESTION}[\w ',-]*\Z"
 )
 
+# What can be asked about a colleague has no end, so it is the subjects of reference works that are listed.
+_LIVES = _any_of("""
+    born birth(?:place|day)? die[sd]? death dead alive buried killed assassinat\\w+ executed lived did_+live life(?:time)?
+    childhood youth grow_up grew_up educat\\w+ stud(?:y|ied) marr(?:y|ied) wife wives spouse parents father mother
+    children sons? daughters? siblings ancestr\\w+ nationality country religion real_name nickname net_worth
+    how_(?:old|tall|rich) biograph\\w+ bio profile_of timeline career retired? era century centuries ancient
+    [0-9]{3,4}_?bce? 1[0-9]{3}s?
+""")
+_FAME = _any_of("""
+    famous fame known renowned popular\\w* remember\\w* legacy influen\\w+ impact important importance matters?
+    significan\\w+ relevan\\w+ achiev\\w+ accomplish\\w+ contribut\\w+ controvers\\w+ critic\\w+ admire\\w*
+    inspir\\w+ great(?:est)? notable facts? trivia quiz essay overview paragraph introduc\\w+ lessons? learn\\w*
+    histor\\w+ world people society culture museum statue monument named_after encyclop\\w+ wikipedia
+    (?:a|an|for|to)_(?:\\w+[ -]){0,3}(?:child|kid|year[ -]old|beginner)
+""")
+_WORKS = _any_of("""
+    wr(?:ote|itten|itings?) works books? novels? poems? poetry plays? played playing paint\\w+ art artists? style
+    music\\w* songs? sings? sang sung singer albums? band compos(?:ed|er|itions?) symphon\\w+ lyrics films? movies?
+    actor actress act(?:ed)? stars? starred direct(?:ed|or) voiced? characters? episodes? seasons? series story
+    quot\\w+ speech\\w* invent\\w* discover\\w* found(?:ed|er) creat(?:ed|or) theor\\w+ ideas? philosoph\\w+ views?
+    believe[sd]? beliefs? teach(?:ings)? taught scien\\w+ physics math\\w* experiments? voyages? explor\\w+
+    wins? won awards? prizes? nobel oscars? titles? champion\\w* medals? olympi\\w+ goals nba nfl cup league
+    presiden\\w+ elect\\w+ politic\\w+ minister king queen emperor empire reign rule[dr]? power govern\\w+ wars?
+    leaders? battles? conquer\\w* defeat\\w* invade\\w* fight fought revolution\\w* reforms? movement bible myth\\w*
+    succe(?:eded|ssors?) predecessors? tragedy plot llms? models? ai chatbot
+""")
+_ELSEWHERE = _any_of("""
+    geboren gestorben starb lebte leben beruhmt bekannt bedeut\\w+ schrieb geschrieben erfunden entdeck\\w+
+    gewonnen werke? biogra\\w+ naci\\w+ murio vivio vida famos[oa] conocid[oa] important[ei] escribio descubrio
+    gano obras? nee? mort vecu vie celebre connue? ecrit decouvert gagne oeuvres? nasceu morreu viveu conhecid[oa]
+    escreveu descobriu nat[oa] mort[oa] vita scritto scoperto vinto opere overleden leven beroemd bekend
+    schreef geschreven ontdek\\w+
+""")
+KNOWLEDGE = re.compile(f"{_LIVES}|{_FAME}|{_WORKS}|{_ELSEWHERE}")
+_ABOUT = _any_of("""
+    who_(?:exactly_)?(?:is|was|were) who's whos (?:tell|teach)_me_(?:\\w+_){0,3}about know_about describe compare
+    explain_who you_are act_as role-?play_as pretend_(?:to_be|you're) imagine wer_(?:ist|war) (?:mir|etwas)_uber
+    quien_(?:es|fue|era) hablame_de qui_(?:est|etait) parle-moi_de quem_(?:e|foi|era) fale_sobre chi_(?:e|era)
+    parlami_di wie_(?:is|was) vertel_(?:me_)?over
+""")
+ABOUT = re.compile(rf"{_ABOUT} (?:\w+ )?\Z")
+"""Matched before a name: the person is the whole subject."""
+DEEDS = re.compile(r"\b(?:what did +do|what was +like|where (?:is|was) +from)\W*\Z")
+"""Matched with the name taken out."""
+
 PRIVATE_NEAR = re.compile(
     _any_of("""
     customers? clients? patients? employees? tenants? landlord applicants? claimants? policyholder caller

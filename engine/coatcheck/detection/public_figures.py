@@ -1,7 +1,7 @@
 """Tells a question about a widely known person from a mention of somebody who shares the name.
 
-A name is public only if it is on the list, the text around it asks for knowledge, and nothing there
-points at a private person. In a language whose cues are not in `figure_cues`, no name is public.
+A name is public only if it is on the list, the text around it asks what a reference work would tell,
+and nothing there points at a private person. In a language that `figure_cues` lacks, no name is public.
 """
 
 import re
@@ -80,7 +80,12 @@ def _is_listed(text: str, span: Span) -> bool:
 
 def _is_asked_about(text: str, span: Span) -> bool:
     before, after = _context(text, span)
-    return bool(figure_cues.ASKS.search(f"{before} {after}"))
+    around = f"{before} {after}"
+    return bool(figure_cues.ASKS.search(around)) and bool(
+        figure_cues.KNOWLEDGE.search(around)
+        or figure_cues.ABOUT.search(before)
+        or figure_cues.DEEDS.search(around)
+    )
 
 
 def _seems_private(text: str, span: Span) -> bool:
