@@ -41,8 +41,9 @@ ASKS = re.compile(
 
 # What can be asked about a colleague has no end, so it is the subjects of reference works that are listed.
 _LIVES = _any_of("""
-    born birth(?:place|day)? die[sd]? death dead alive buried killed assassinat\\w+ executed lived did_+live life(?:time)?
-    childhood youth grow_up grew_up educat\\w+ stud(?:y|ied) marr(?:y|ied) wife wives spouse parents father mother
+    born birth(?:place|day)? die[sd]? death dead alive buried killed assassinat\\w+ executed lived did_+live
+    life(?:time)? childhood youth grow_up grew_up educat\\w+ stud(?:y|ied) marr(?:y|ied)
+    wife wives spouse parents father mother
     children sons? daughters? siblings ancestr\\w+ nationality country religion real_name nickname net_worth
     how_(?:old|tall|rich) biograph\\w+ bio profile_of timeline career retired? era century centuries ancient
     [0-9]{3,4}_?bce? 1[0-9]{3}s?
