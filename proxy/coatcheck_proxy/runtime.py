@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from coatcheck import Engine
 from coatcheck.events import Observer
@@ -28,6 +29,8 @@ _WAITING_THREADS = 32
 # Longer than a request waits for an identity provider's keys.
 _KEY_FETCH_SECONDS = 30
 
+_LAST_WORDS_SECONDS = 2
+
 
 @dataclass(repr=False, eq=False)
 class Runtime:
@@ -39,6 +42,7 @@ class Runtime:
     metrics: Metrics
     authorizer: Authorizer | None = None
     observer: Observer | None = None
+    requests: set[asyncio.Task[Any]] = field(default_factory=set)
     retiring: set[asyncio.Task[None]] = field(default_factory=set)
     """Each closes a replaced policy, once nothing uses it."""
     checking: asyncio.Future[tuple[bool, dict[str, str | None]]] | None = None
@@ -106,6 +110,9 @@ class Runtime:
 
     async def close(self) -> None:
         services, profile = self.services, self.profile
+        if self.requests:
+            # The server has cancelled these, but does not wait while they save and tell their clients.
+            await asyncio.wait(self.requests, timeout=_LAST_WORDS_SECONDS)
         if services.runs:
             spent = time.monotonic() - self.stopping_since if self.stopping_since else 0
             await asyncio.wait(services.runs, timeout=max(0, self.settings.server.drain_timeout - spent))

@@ -32,7 +32,8 @@ def test_the_dependencies_are_what_the_code_imports():
     providers = packages_distributions()
     imported = {canonicalize_name(providers[module][0]) for module in modules}
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    assert imported == declared - {"backports-zstd", "uvloop"}
+    # The modules of python-stdnum are imported by name, on first use.
+    assert imported == declared - {"backports-zstd", "python-stdnum", "uvloop"}
 
 
 def test_the_constraints_pin_each_dependency_within_its_range_and_name_no_address():

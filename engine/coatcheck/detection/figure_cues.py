@@ -41,7 +41,8 @@ ASKS = re.compile(
 
 # What can be asked about a colleague has no end, so it is the subjects of reference works that are listed.
 _LIVES = _any_of("""
-    born birth(?:place|day)? die[sd]? death dead alive buried killed assassinat\\w+ executed lived did_+live
+    born birth(?:place|day)? die[sd]? death dead alive buried killed assassinat\\w+ executed lived
+    did_[\\w\\s]{0,40}live
     life(?:time)? childhood youth grow_up grew_up educat\\w+ stud(?:y|ied) marr(?:y|ied)
     wife wives spouse parents father mother
     children sons? daughters? siblings ancestr\\w+ nationality country religion real_name nickname net_worth

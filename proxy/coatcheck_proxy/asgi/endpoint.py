@@ -46,6 +46,8 @@ class Endpoint:
         runtime = self._runtime
         record = Record(self._route, runtime.metrics, runtime.observer)
         connection = Connection(scope, receive, send, self._dialect, self._budget, record)
+        if task := asyncio.current_task():
+            runtime.requests.add(task)
         try:
             self._check_browser(connection.headers)
             if self._public:
@@ -63,6 +65,7 @@ class Endpoint:
             traceback.clear_frames(failure.__traceback__)
             await connection.refuse(error)
         finally:
+            runtime.requests.discard(task)
             connection.body.shrink(0)
             if record.code or not self._public:
                 record.close()
