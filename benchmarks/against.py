@@ -80,6 +80,8 @@ async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report)
     }
     started: dict[str, list[Contender]] = {}
     for row in args.rows:
+        if args.patterns and row == "execute":
+            continue  # its tool is given names, which patterns do not find
         kind = row if row in special else "plain"
         if kind not in started:
             settings = special.get(kind, LASTING_KEY) | (PATTERNS_ONLY if args.patterns else {})

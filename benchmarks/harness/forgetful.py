@@ -9,7 +9,7 @@ from coatcheck_proxy.memory.texts import Texts
 from coatcheck_proxy.memory.values import Candidates, Values
 
 
-async def _nothing(_self: object) -> None:
+async def _nothing(_self: object, **_options: bool) -> None:
     pass
 
 
