@@ -17,6 +17,7 @@ from coatcheck.spans import Passage, Result, Span
 PUBLIC_FIGURE = "public_figure"
 """Among the providers of a span or hit, it says that the name may pass."""
 
+_LIST = Path(__file__).with_suffix(".txt")
 _NEAR = 200
 """So many characters on either side of a name are its context."""
 _LONGEST_NAME = 60
@@ -85,6 +86,7 @@ def _is_asked_about(text: str, span: Span) -> bool:
         figure_cues.KNOWLEDGE.search(around)
         or figure_cues.ABOUT.search(before)
         or figure_cues.DEEDS.search(around)
+        or _plain(text[span.start : span.end]) in _one_word_characters()
     )
 
 
@@ -119,7 +121,7 @@ def _words(text: str) -> list[str]:
 @cache
 def _names() -> frozenset[str]:
     names = set()
-    for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines():
+    for line in _LIST.read_text("utf-8").splitlines():
         if not line.startswith("#"):
             names.add(" ".join(_words(line)))
             # "Elizabeth II of the United Kingdom" is also "Elizabeth II", but "Joan of Arc" is not "Joan".
@@ -127,3 +129,10 @@ def _names() -> frozenset[str]:
             if len(short) > 1:
                 names.add(" ".join(short))
     return frozenset(names)
+
+
+@cache
+def _one_word_characters() -> frozenset[str]:
+    """Any question may be asked about a story, and hardly anybody is called Hamlet or Gandalf."""
+    part = _LIST.read_text("utf-8").partition("# Characters.\n")[2].partition("#")[0]
+    return frozenset(_plain(name) for name in part.splitlines() if " " not in name)

@@ -1,0 +1,49 @@
+"""Short prompts through the default engine, with the tagger, the patterns and the public figures together."""
+
+import pytest
+
+from coatcheck import Engine
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return Engine()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("ship to Rosalind Achterberg", "Rosalind Achterberg"),
+        ("hi its haruto mori here, my parcel is late", "haruto mori"),
+        ("Call Ju-won tomorrow.", "Ju-won"),
+        ("Send it to Mei-ling Ts'ao today.", "Mei-ling Ts'ao"),
+        ("Visit us at Marlow Road.", "Marlow Road"),
+        ("Socrates called about his refund.", "Socrates"),
+        ("Patient: Stalin, ward 4", "Stalin"),
+        ("C:\\Users\\tamsin.orlov\\report.xlsx", "tamsin.orlov"),
+    ],
+)
+def test_a_name_is_masked_whole(engine, text, value):
+    assert [text[span.start : span.end] for span in engine.session().analyze(text)] == [value]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Doc about the new pricing",
+        "Why does Hamlet delay?",
+        "Se inicia Paclitaxel y se coloca sonda de Foley.",
+        "- Unit Price: ______",
+        "Domani ci sarà il sole?",
+        "Explain the business model of Palantir.",
+        "| Lot Number | B27C91D40 |",
+        "The Borrower grants to Lender a mortgage on the land.",
+        "Из числа 72 вычли 15 и получили 57.",
+        'const colors = {\n  blue: "#5B8DEF",\n  green: "#27C281",\n};',
+        "Edit applied successfully.",
+        "Output token budget for this wait call. Defaults to 10000 tokens.",
+        '"os": [\n  "darwin"\n],',
+    ],
+)
+def test_ordinary_words_stay(engine, text):
+    assert engine.session().redact(text) == text
