@@ -16,10 +16,8 @@ MOST_LAYERS = 12
 _OPENING = re.compile(r'[ \t\r\n]*(?:\{[ \t\r\n]*"|\[|")')
 _RECORD = re.compile(r'\s*+(?:\{[ \t]*"|\[)')
 _LINE = re.compile(r"[^\n]+")
-_PART = re.compile(
-    r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"([ \t\r\n]*:)?|(-?[0-9][0-9.eE+-]*+)|[\[\]{}]|null|true|false'
-)
 _STRING = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_PART = re.compile(rf'"({_STRING})"([ \t\r\n]*:)?|(-?[0-9][0-9.eE+-]*+)|[\[\]{{}}]|null|true|false')
 _NEXT_MEMBER = re.compile(
     rf'\s*+(?:"{_STRING}"|[\w.+-]++)\s*+,\s*+"(?P<key>{_STRING})"\s*+:\s*+(?="(?P<text>{_STRING})"|)'
 )
