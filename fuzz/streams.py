@@ -93,7 +93,9 @@ class _Pipeline:
         )
         self._runtime = Runtime.build(settings, engine=planted.engine(), observer=self._observe)
         self._upstream = _Upstream()
-        self._runtime.profile = replace(self._runtime.profile, upstream=self._upstream)
+        self._runtime.profile = replace(
+            self._runtime.profile, upstreams=dict.fromkeys(self._runtime.profile.upstreams, self._upstream)
+        )
         self._sessions = 0
         self.call(_CHAT, "application/json", [b"{}"])
         tokens = fill(

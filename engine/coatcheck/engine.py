@@ -35,6 +35,7 @@ class Engine:
         entity_types: Collection[str] | None = None,
         allow: Collection[str] = (),
         public_figures: Literal["pass", "mask"] = "pass",
+        names: Literal["tokens", "pronounceable"] = "tokens",
         limits: Limits | None = None,
         observer: Observer | None = None,
     ) -> None:
@@ -47,6 +48,7 @@ class Engine:
         self.types = frozenset(DEFAULT_TYPES | declared if entity_types is None else entity_types).union(
             *ruled
         )
+        self.names = names
         self.limits = limits or Limits()
         self._key = key.encode() if isinstance(key, str) else key or secrets.token_bytes(32)
         self._observer = observer

@@ -121,7 +121,8 @@ class Runtime:
         await asyncio.gather(*self.retiring, return_exceptions=True)
         await self.identity.close()
         await profile.tools.close()
-        await profile.upstream.close()
+        for upstream in profile.upstreams.values():
+            await upstream.close()
         await services.vault.close()
         await services.memory.close()
         services.lanes.close()

@@ -51,6 +51,7 @@ def build_engine(settings: Settings, key: bytes | None = None) -> Engine:
         entity_types=privacy.entity_types,
         allow=privacy.allow,
         public_figures=privacy.public_figures,
+        names=privacy.names,
         limits=limits,
     )
     if uncovered := sorted(engine.types - engine.analysis.types):
@@ -68,7 +69,10 @@ def check_types(settings: Settings, findable: frozenset[str]) -> None:
     """Raises if a setting names a type that is not among `findable`."""
     if not settings.privacy.enabled:
         return
-    listed = {"privacy.entity_types": settings.privacy.entity_types}
+    listed = {
+        "privacy.entity_types": settings.privacy.entity_types,
+        "privacy.actions": list(settings.privacy.actions),
+    }
     for name, tool in settings.tools.policies.items():
         listed[f"tools.policies.{name}.disclose"] = tool.disclose
     if isinstance(settings.output.restore, list):

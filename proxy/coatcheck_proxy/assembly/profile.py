@@ -13,16 +13,15 @@ from coatcheck_proxy.pipeline.profile import Profile
 from coatcheck_proxy.pipeline.tool_access import ToolAccess
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.load import validated
-from coatcheck_proxy.wire.formats import DIALECT
+from coatcheck_proxy.wire.formats import WIRES
 
 
 def build_profile(settings: Settings, engine: Engine, authorizer: Authorizer | None) -> Profile:
-    upstream = HttpUpstream(
-        settings.upstream,
-        DIALECT,
-        settings.limits.upstream_silence,
-        passes_credentials=settings.callers is None,
-    )
+    silence, passes = settings.limits.upstream_silence, settings.callers is None
+    upstreams = {
+        dialect: HttpUpstream(settings.upstream, dialect, silence, passes_credentials=passes)
+        for dialect in {wire.dialect for wire in WIRES.values()}
+    }
     return Profile(
         privacy=settings.privacy,
         engine=engine,
@@ -30,7 +29,7 @@ def build_profile(settings: Settings, engine: Engine, authorizer: Authorizer | N
         tools=ToolAccess.build(settings.tools, authorizer),
         inspection=build_inspection(settings),
         output=OutputPolicy(settings.output.action, settings.output.restore),
-        upstream=upstream,
+        upstreams=upstreams,
         limits=settings.limits,
     )
 
@@ -47,6 +46,10 @@ def _marks(settings: Settings) -> Marks:
     ]
     if privacy.public_figures == "mask":
         profile.append(["public figures"])
+    if privacy.names != "tokens":
+        profile.append(["names", privacy.names])
+    if actions := {type_: action for type_, action in privacy.actions.items() if action != "tokenize"}:
+        profile.append(actions)
     rules = [[rule.entity_type, rule.pattern, rule.capture_group, rule.validator] for rule in privacy.rules]
     return Marks(_fingerprint(profile), _fingerprint(rules))
 

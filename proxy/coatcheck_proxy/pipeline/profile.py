@@ -1,7 +1,7 @@
 """What the pipeline is given for one request. None of it changes while that request runs."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from coatcheck import Caller, Engine, OutputPolicy
@@ -19,6 +19,7 @@ from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.vault import Vault
 from coatcheck_proxy.vault.history import History
+from coatcheck_proxy.wire.dialect import Dialect
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +32,7 @@ class Profile:
     tools: ToolAccess
     inspection: Inspection
     output: OutputPolicy
-    upstream: Upstream
+    upstreams: Mapping[Dialect, Upstream]
     limits: LimitSettings
 
     @property

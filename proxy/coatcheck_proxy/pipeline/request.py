@@ -66,7 +66,7 @@ def _read(context: Context, wire: Wire, body: Json) -> RequestParts:
     walker = RequestWalker(profile.limits.texts)
     wire.read_request(body, walker)
     parts = walker.parts
-    if parts.media and profile.privacy.enabled and profile.privacy.media == "refuse":
+    if parts.media and profile.privacy.enabled and profile.privacy.media != "pass":
         raise InvalidInputError(
             "Images, audio and files cannot be scanned. To send them on as they are, set `privacy.media: pass`.",
             code="unsupported_content",

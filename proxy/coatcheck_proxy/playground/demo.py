@@ -84,5 +84,7 @@ def demo_runtime(settings: Settings, engine: Engine | None = None) -> Runtime:
     runtime = Runtime.build(settings, engine=engine)
     tools = replace(runtime.profile.tools, executors={"crm_lookup": StandIn(lambda _: _CUSTOMER)})
     model = ScriptedProvider(partial(improvise, runtime.engine.types))
-    runtime.profile = replace(runtime.profile, tools=tools, upstream=model)
+    runtime.profile = replace(
+        runtime.profile, tools=tools, upstreams=dict.fromkeys(runtime.profile.upstreams, model)
+    )
     return runtime

@@ -36,7 +36,9 @@ async def call_model(wire: Wire, connection: Connection, context: Context) -> No
         connection.model_called = True
         accepted = False
         try:
-            async with context.profile.upstream.call(target, connection.headers, payload) as response:
+            async with context.profile.upstreams[connection.dialect].call(
+                target, connection.headers, payload
+            ) as response:
                 del payload
                 accepted = response.status < 400
                 await _answer(response, connection, wire, reply, wants_stream)
@@ -66,7 +68,9 @@ async def list_models(connection: Connection, context: Context) -> None:
     await connection.body.read()
     with connection.watched():
         target = connection.target("models", None)
-        async with context.profile.upstream.call(target, connection.headers, None) as response:
+        async with context.profile.upstreams[connection.dialect].call(
+            target, connection.headers, None
+        ) as response:
             connection.reply_headers += response.headers
             if response.status >= 400:
                 await _pass_error(response, connection, context)
@@ -96,7 +100,7 @@ async def _pass_error(
             error = decode_object(body, profile.limits.nesting)
             if wire.drop_model_text(error):
                 body = encode(error)
-    body = profile.upstream.without_keys(body)
+    body = profile.upstreams[connection.dialect].without_keys(body)
     await connection.answer(response.status, body, response.content_type or "application/json")
 
 
@@ -110,7 +114,7 @@ async def _whole(
     connection.record.lap("restore")
     if failure:
         connection.record.code = "upstream_error"
-        data = profile.upstream.without_keys(data)
+        data = profile.upstreams[connection.dialect].without_keys(data)
     await connection.answer(502 if wants_stream else response.status, data)
 
 
@@ -148,7 +152,7 @@ async def _stream(
     last = relay.output()
     if reader.failure:
         record.code = "upstream_error"
-        last += profile.upstream.without_keys(reader.error(reader.failure))
+        last += profile.upstreams[connection.dialect].without_keys(reader.error(reader.failure))
     with StreamWriter(connection, limits.keep_alive, limits.upstream_silence) as writer:
         await writer.write(last, last=True)
     if reader.ended and not reader.failure:

@@ -77,7 +77,7 @@ def _spelt(keys: list[str], given: Any) -> Iterator[str]:
     parent = ""
     for key in keys:
         given = given if isinstance(given, dict) else {}
-        as_typed = not key.isupper() or parent in ("entity_aliases", "labels")
+        as_typed = not key.isupper() or parent in ("entity_aliases", "labels", "actions", "terms")
         alike = [other for other in given if other.lower() == key.lower()]
         if key in given:
             parent = key

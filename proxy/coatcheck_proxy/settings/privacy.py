@@ -41,8 +41,14 @@ class PrivacySettings(Section):
     """Values that are never tokenized, in any letter case."""
     public_figures: Literal["pass", "mask"] = "pass"
     """Whether a widely known person's name passes in a question about them."""
-    media: Literal["refuse", "pass"] = "refuse"
-    """Images, audio and files cannot be scanned."""
+    note: bool | str = Field(default=True, union_mode="left_to_right")
+    """Tells the model in a few constant lines what tokens are. A text of your own takes their place."""
+    names: Literal["tokens", "pronounceable"] = "tokens"
+    """`pronounceable` sends each word of a name as a made-up word."""
+    actions: dict[EntityType, Literal["tokenize", "redact", "block"]] = {}
+    """What happens to each type on the way to the model. A type that is not listed is tokenized."""
+    media: Literal["protect", "refuse", "pass"] = "refuse"
+    """What happens to attachments. `protect` sends a document's protected text in its place."""
     rules: list[RuleSettings] = []
     """Your own patterns."""
 

@@ -41,7 +41,7 @@ class ServerSettings(Section):
 class UpstreamSettings(Section):
     base_url: BaseUrl = "https://api.openai.com/v1"
     """The provider's API. For `kind: azure`, the resource's endpoint."""
-    kind: Literal["openai", "azure"] = "openai"
+    kind: Literal["openai", "azure", "anthropic"] = "openai"
     """`azure` uses Azure OpenAI's paths and its `api-key` header."""
     api_key: HeaderValue | None = None
     """The provider's key. Absent, and without `callers`, each client's own is passed on."""
