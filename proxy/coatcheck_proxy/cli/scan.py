@@ -11,6 +11,7 @@ from coatcheck import Engine, InvalidInputError, LimitError, Passage
 from coatcheck.tokenizer import count_types
 from coatcheck_proxy.codec import encode
 from coatcheck_proxy.pipeline.dry_scan import describe
+from coatcheck_proxy.settings.documents import DocumentSettings
 
 FOUND = 1
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 if nothing was found, 1 if something was, 2 on an error."
 
 
-def run(args: argparse.Namespace, engine: Engine) -> int:
+def run(args: argparse.Namespace, engine: Engine, documents: DocumentSettings | None = None) -> int:
     source = _read(args.file, engine.limits.characters)
     with closing(engine.tokenizer("scan")) as tokenizer:
         [result] = tokenizer.tokenize(tokenizer.look_up([Passage(source)]), "model")
