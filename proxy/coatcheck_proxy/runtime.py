@@ -12,6 +12,7 @@ from coatcheck.tools import Authorizer
 from coatcheck_proxy.assembly.engine import build_engine, findable_types, threads_of
 from coatcheck_proxy.assembly.profile import build_profile, with_policy_of
 from coatcheck_proxy.callers.identity import Identity
+from coatcheck_proxy.documents.reader import DocumentReader
 from coatcheck_proxy.memory.state import open_state
 from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.pipeline.lanes import Lanes
@@ -68,6 +69,7 @@ class Runtime:
             settings.vault,
             Memory(key, settings.vault, memory_file, metrics.memory_trouble),
             Lanes(settings.limits, threads, instant=engine.analysis.instant),
+            DocumentReader(settings.documents, settings.limits.characters),
         )
         return cls(
             settings, key, Identity(settings.callers, key), profile, services, metrics, authorizer, observer
@@ -126,5 +128,6 @@ class Runtime:
         await services.vault.close()
         await services.memory.close()
         services.lanes.close()
+        services.documents.close()
         profile.inspection.close()
         profile.engine.close()

@@ -17,6 +17,12 @@ from coatcheck_proxy.settings.tools import ToolSettings
 
 Row = tuple[str, ...]
 
+_MEDIA = {
+    "protect": "documents are sent as protected text; the rest is left out or refused",
+    "refuse": "refused",
+    "pass": "passed on unscanned",
+}
+
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
     runtime = _build_offline(settings)
@@ -95,7 +101,7 @@ def _privacy(runtime: Runtime, settings: Settings) -> Iterator[Row]:
     yield "Analyzers", f"{', '.join(providers)} ({analysis.mode}, {analysis.failure_policy})"
     generated = "a generated key" if folder_of(settings) else "a new key at each start"
     yield "Tokens", f"per {privacy.token_scope}, with {'a lasting key' if privacy.key else generated}"
-    yield "Media", "refused" if privacy.media == "refuse" else "passed on unscanned"
+    yield "Media", _MEDIA[privacy.media]
     restore, action = runtime.profile.output.restore, runtime.profile.output.action
     if restore is None:
         restore = action == "allow"

@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
         server.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1)")
         server.add_argument("--port", type=int, metavar="N", help="the port to listen on (8787)")
     serve.add_argument("--upstream", metavar="URL", help="the provider's base URL (OpenAI's)")
-    scan.add_arguments(command("scan", "Show what the model would see of a text."))
+    scan.add_arguments(command("scan", "Show what the model would see of a text or document."))
     command("check", "Validate a configuration and print its policy, without secrets.")
     evaluate.add_arguments(command("eval", "Measure recall and precision on labelled JSON Lines."))
     return parser
@@ -73,8 +73,9 @@ def _dispatch(args: argparse.Namespace, settings: Settings) -> int:
         return check(args, settings)
     from coatcheck_proxy.assembly.engine import build_engine
 
-    command = scan.run if args.command == "scan" else evaluate.run
-    return command(args, build_engine(settings))
+    if args.command == "scan":
+        return scan.run(args, build_engine(settings), settings.documents)
+    return evaluate.run(args, build_engine(settings))
 
 
 def run(argv: Sequence[str]) -> int:

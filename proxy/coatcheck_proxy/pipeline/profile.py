@@ -8,6 +8,7 @@ from coatcheck import Caller, Engine, OutputPolicy
 from coatcheck.inspection.runner import Inspection
 from coatcheck.tokenizer import Tokenized, Tokenizer
 from coatcheck_proxy.clients.upstream import Upstream
+from coatcheck_proxy.documents.reader import DocumentReader
 from coatcheck_proxy.memory.recollection import Recollection
 from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.memory.texts import Marks
@@ -49,6 +50,7 @@ class Services:
     vault_settings: VaultSettings
     memory: Memory
     lanes: Lanes
+    documents: DocumentReader
     runs: set[asyncio.Task[object]] = field(default_factory=set)
     """Tools that are running. They finish even if their client has gone."""
 

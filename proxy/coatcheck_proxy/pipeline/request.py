@@ -8,6 +8,7 @@ from coatcheck import InvalidInputError
 from coatcheck.events import ToolDecision
 from coatcheck.tokenizer import Tokenizer
 from coatcheck_proxy.codec import Json, encode, parse_request
+from coatcheck_proxy.pipeline.attachments import replace_attachments
 from coatcheck_proxy.pipeline.contents import inspect
 from coatcheck_proxy.pipeline.lanes import bulk_of_json
 from coatcheck_proxy.pipeline.profile import Context
@@ -36,7 +37,7 @@ async def prepare(
     run = partial(context.services.lanes.run, bulk=bulk)
     body = await run(partial(parse_request, data, context.profile.limits.nesting))
     removed, needed = await _keep_authorized_tools(context, wire, body, bulk)
-    parts = await run(partial(_read, context, wire, body))
+    parts = await _read(context, wire, body, bulk)
     reply = await protect(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
     # Only now is it known that these names may be logged.
     for name in removed:
@@ -61,17 +62,31 @@ async def _keep_authorized_tools(
     return await lanes.run(partial(toolset.remove, denied), bulk) if denied else ([], [])
 
 
-def _read(context: Context, wire: Wire, body: Json) -> RequestParts:
-    profile = context.profile
-    walker = RequestWalker(profile.limits.texts)
-    wire.read_request(body, walker)
-    parts = walker.parts
-    if parts.media and profile.privacy.enabled and profile.privacy.media != "pass":
+async def _read(context: Context, wire: Wire, body: Json, bulk: int) -> RequestParts:
+    """The parts of a request, with text in the place of its attachments."""
+    profile, services = context.profile, context.services
+    walk = partial(_walk, wire, body, profile.limits.texts)
+    parts = await services.lanes.run(walk, bulk)
+    media = profile.privacy.media if profile.privacy.enabled else "pass"
+    if parts.media and media == "protect" and hasattr(wire, "attachments"):
+        await replace_attachments(context, services.documents, wire.attachments(body, parts.media))
+        parts = await services.lanes.run(walk, bulk)
+    if parts.media and media != "pass":
         raise InvalidInputError(
             "Images, audio and files cannot be scanned. To send them on as they are, set `privacy.media: pass`.",
             code="unsupported_content",
         )
     if profile.tools.needs_grant:
-        for holder, key in parts.call_ids:
-            holder[key] = upstream_id(holder[key])
+        await services.lanes.run(partial(_unmark_calls, parts), bulk)
     return parts
+
+
+def _walk(wire: Wire, body: Json, most_texts: int) -> RequestParts:
+    walker = RequestWalker(most_texts)
+    wire.read_request(body, walker)
+    return walker.parts
+
+
+def _unmark_calls(parts: RequestParts) -> None:
+    for holder, key in parts.call_ids:
+        holder[key] = upstream_id(holder[key])

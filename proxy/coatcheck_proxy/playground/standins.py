@@ -7,7 +7,7 @@ from dataclasses import replace
 from coatcheck.events import Observer
 from coatcheck_proxy.executors import Executor, Outcome
 from coatcheck_proxy.memory.store import Memory
-from coatcheck_proxy.pipeline.profile import Context, Services, Trace
+from coatcheck_proxy.pipeline.profile import Context, Trace
 from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.vault import open_vault
 
@@ -33,7 +33,13 @@ async def dry_context(
     tools, key = real.profile.tools, real.services.memory.key
     dry_tools = replace(tools, executors={name: executor(name) for name in tools.executors}, hinted=None)
     settings = real.services.vault_settings.model_copy(update={"url": None})
-    services = Services(open_vault(settings, key), settings, Memory(key, settings), real.services.lanes)
+    services = replace(
+        real.services,
+        vault=open_vault(settings, key),
+        vault_settings=settings,
+        memory=Memory(key, settings),
+        runs=set(),
+    )
     try:
         yield Context(
             real.caller, replace(real.profile, tools=dry_tools), services, Record("", None, observer), trace

@@ -47,8 +47,8 @@ class PrivacySettings(Section):
     """`pronounceable` sends each word of a name as a made-up word."""
     actions: dict[EntityType, Literal["tokenize", "redact", "block"]] = {}
     """What happens to each type on the way to the model. A type that is not listed is tokenized."""
-    media: Literal["protect", "refuse", "pass"] = "refuse"
-    """What happens to attachments. `protect` sends a document's protected text in its place."""
+    media: Literal["protect", "refuse", "pass"] = "protect"
+    """`protect` sends a document's text in its place, and leaves out what cannot be read. `pass` scans nothing."""
     rules: list[RuleSettings] = []
     """Your own patterns."""
 

@@ -8,6 +8,7 @@ from coatcheck_proxy.secrecy import CREDENTIAL_HEADERS, may_be_credential
 from coatcheck_proxy.settings.analysis import AnalysisSettings
 from coatcheck_proxy.settings.base import Section
 from coatcheck_proxy.settings.callers import CallersSettings
+from coatcheck_proxy.settings.documents import DocumentSettings
 from coatcheck_proxy.settings.inspection import InspectionSettings
 from coatcheck_proxy.settings.privacy import OutputSettings, PrivacySettings
 from coatcheck_proxy.settings.server import LimitSettings, ServerSettings, UpstreamSettings, is_loopback
@@ -24,6 +25,8 @@ class Settings(Section):
     """Who may call. Absent: the client's credential is passed on, and identifies it."""
     privacy: PrivacySettings = PrivacySettings()
     """What is protected on the way to the model."""
+    documents: DocumentSettings = DocumentSettings()
+    """Limits on the files whose text is sent in their place."""
     analysis: AnalysisSettings = AnalysisSettings()
     """Which analyzers run, and how their answers and failures are combined."""
     tools: ToolsSettings = ToolsSettings()
