@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import re2
 
 from coatcheck.analyzers.base import Analyzer, Rank
+from coatcheck.analyzers.boundaries import MarkedText, for_marked_text
 from coatcheck.analyzers.patterns.checksums import VALIDATORS
 from coatcheck.entities import is_label
 from coatcheck.errors import ConfigurationError
@@ -29,10 +30,15 @@ class Rules(Analyzer):
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = [_CompiledRule(rule, number) for number, rule in enumerate(rules, 1)]
+        self._has_boundaries = any(rule.marked_pattern is not None for rule in self._rules)
         self.types = frozenset(rule.entity_type for rule in rules)
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
-        return [[found for rule in self._rules for found in rule.find(p.text)] for p in passages]
+        return [self._find(passage.text) for passage in passages]
+
+    def _find(self, text: str) -> list[Evidence]:
+        marked = MarkedText(text) if self._has_boundaries and not text.isascii() else None
+        return [found for rule in self._rules for found in rule.find(text, marked)]
 
 
 class _CompiledRule:
@@ -54,6 +60,8 @@ class _CompiledRule:
         options.log_errors = False
         try:
             self._pattern = re2.compile(rule.pattern, options)
+            rewritten = for_marked_text(rule.pattern)
+            self.marked_pattern = re2.compile(rewritten, options) if rewritten else None
         except re2.error as error:
             # The rest of RE2's message quotes the pattern, which may spell out the values it protects.
             reason = error.args[0].decode(errors="replace").partition(":")[0]
@@ -68,9 +76,22 @@ class _CompiledRule:
         self._rule = rule
         self._check = VALIDATORS[rule.validator] if rule.validator else None
 
-    def find(self, text: str) -> Iterator[Evidence]:
+    def find(self, text: str, marked: MarkedText | None) -> Iterator[Evidence]:
         rule = self._rule
-        for match in self._pattern.finditer(text):
-            start, end = match.span(rule.capture_group)
+        for start, end in dict.fromkeys(self._ranges(text, marked)):
             if start < end and (not self._check or self._check(text[start:end])):
                 yield Evidence(start, end, rule.entity_type, rule.score)
+
+    def _ranges(self, text: str, marked: MarkedText | None) -> Iterator[tuple[int, int]]:
+        group = self._rule.capture_group
+        if marked is None or self.marked_pattern is None:
+            yield from (match.span(group) for match in self._pattern.finditer(text))
+            return
+        # RE2's own boundaries count too: Hebrew and Arabic put prefixes right before an id in Latin letters.
+        for match in self._pattern.finditer(text):
+            if not marked.cuts_a_word(*match.span()):
+                yield match.span(group)
+        for match in self.marked_pattern.finditer(marked.text):
+            start, end = marked.source_range(*match.span())
+            if not text[start:end].isascii():
+                yield marked.source_range(*match.span(group))

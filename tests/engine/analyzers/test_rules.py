@@ -79,3 +79,27 @@ def test_a_wrong_rule_is_named_with_its_mend_and_without_its_pattern(rule, mend,
         Rules([Rule("GOOD", "x"), rule])
     assert mend in error.value.message
     assert "Vask" not in error.value.message + capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "values"),
+    [
+        (r"(?i)\bcafé andré\b", "Im CAFÉ ANDRÉ, nicht im café andrés", ["CAFÉ ANDRÉ"]),
+        (r"\b(?:René|Renée|Émile)\b", "Renée, Émile René", ["Renée", "Émile", "René"]),
+        (r"\bné\b \bà\b\s+\pL+$", "né à Orléans", ["né à Orléans"]),
+        (r"\b[А-Я]{2}-\d{4}\b", "ДОГ-1234 и ДГ-5678", ["ДГ-5678"]),
+        (r"\b\Qé.é\E\b", "éxé é.é", ["é.é"]),
+        (r"\b(?P<name>[]\p{Greek}]+)\b", "ο Νίκος", ["ο", "Νίκος"]),
+        (r"\b(?:東京|商事)\b", "は東京商事へ", ["東京", "商事"]),
+        (r"\bCUST-\d{6}\b", "客户CUST-123456和 בCUST-654321", ["CUST-123456", "CUST-654321"]),
+        (r"\bCUST-\d{6}\b", "é CUST-1234567 x_CUST-123456", []),
+        (r"\bÉtude", "Études, réÉtude", ["Étude"]),
+    ],
+)
+def test_a_word_boundary_holds_in_any_script(pattern, text, values):
+    assert found(Rule("CUSTOMER", pattern), text) == values
+
+
+def test_a_capture_group_is_right_beside_such_a_boundary():
+    rule = Rule("BADGE", r"\bÉquipe(?: (\d+))?\b", capture_group=1)
+    assert found(rule, "Équipe 12, Équipe, l'Équipe 7") == ["12", "7"]
