@@ -1,0 +1,1 @@
+"""DOCX, XLSX and PPTX, which are zip archives of XML."""

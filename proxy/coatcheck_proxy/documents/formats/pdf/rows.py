@@ -1,0 +1,125 @@
+"""Puts a page's pieces in the order of reading, as rows of cells. A line of prose is a row of one cell.
+
+Where a page draws a piece after one that stands below it, the two are side by side: in the wrapped cells of
+one row, in columns of prose, or in a form whose labels were drawn before its values.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
+
+from coatcheck_proxy.documents.formats.pdf.pieces import Piece
+
+Cell = list[Piece]
+Row = list[Cell]
+
+# In heights of a line: the most space between lines of one cell, and between lines that may be side by side.
+_TIGHT, _NEAR = 0.2, 0.6
+# More lines than a table's row is likely to have.
+_TALL = 12
+# Fewer characters than a line in a column of prose has.
+_SHORT = 25
+
+
+class _Band:
+    """Lines that follow each other down the page."""
+
+    def __init__(self, line: list[Piece]) -> None:
+        self.lines = [line]
+        self.first = min(line, key=_order)
+        self.last = max(line, key=_order)
+        self.top = min(piece.top for piece in line)
+        self.bottom = max(piece.bottom for piece in line)
+        self.is_split = len(line) > 1
+
+    def take(self, below: "_Band") -> None:
+        self.lines += below.lines
+        self.first = min(self.first, below.first, key=_order)
+        self.last = max(self.last, below.last, key=_order)
+        self.bottom = max(self.bottom, below.bottom)
+        self.is_split = True
+
+    def belongs_with(self, below: "_Band") -> bool:
+        last, first = self.last, below.first
+        if first.order < last.order:
+            # A footer is often drawn before all else, and a header after it, but both stand apart.
+            is_near = below.top - self.bottom < _NEAR * first.height
+            return is_near or below.last.order > self.first.order
+        if below.is_split or first.top - last.bottom > _TIGHT * first.height:
+            return False
+        others = (piece for line in self.lines for piece in line if piece.right < last.left)
+        beside = max((piece.right for piece in others), default=None)
+        # The last cell of a row goes on in the next line.
+        return beside is not None and beside < first.left < last.right
+
+
+def rows_of(pieces: list[Piece]) -> Iterator[Row]:
+    bands: list[_Band] = []
+    for line in _lines(pieces):
+        bands.append(_Band(line))
+        while len(bands) > 1 and bands[-2].belongs_with(bands[-1]):
+            bands[-2].take(bands[-1])
+            bands.pop()
+    for band in bands:
+        yield from _rows_in(band.lines)
+
+
+def _rows_in(lines: list[list[Piece]]) -> Iterator[Row]:
+    pieces = sorted((piece for line in lines for piece in line), key=_order)
+    if len(lines) == 1:
+        yield [[piece] for piece in sorted(pieces, key=lambda piece: piece.left)]
+        return
+    cells = _cells(pieces)
+    # Where the drawing jumps furthest back up the page, the next column begins.
+    cut = max(range(1, len(pieces)), key=lambda index: pieces[index - 1].middle - pieces[index].middle)
+    earlier, later = pieces[:cut], pieces[cut:]
+    if _is_a_form(earlier, later, len(lines)):
+        for line in lines:
+            yield from _rows_in([line])
+    elif len(cells) > 1 and (len(lines) <= _TALL or (len(cells) > 2 and min(map(len, cells)) <= 2)):
+        yield cells
+    else:
+        yield from rows_of(earlier)
+        yield from rows_of(later)
+
+
+def _is_a_form(labels: list[Piece], values: list[Piece], lines: int) -> bool:
+    if min(len(labels), len(values)) < 2 or median(len(label.text) for label in labels) > _SHORT:
+        return False
+    level = sum(any(map(value.is_level_with, labels)) for value in values)
+    if level * 2 <= len(values) or median(len(value.text) for value in values) > 2 * _SHORT:
+        return False
+    gaps = [(below.top - above.bottom) / above.height for above, below in pairwise(labels)]
+    has_colons = sum(label.text.endswith(":") for label in labels) * 2 > len(labels)
+    return has_colons or median(gaps) > 2 * _TIGHT or (lines > _TALL and _are_terse(labels + values))
+
+
+def _are_terse(pieces: list[Piece]) -> bool:
+    return median(piece.text.count(" ") for piece in pieces) < 2
+
+
+def _lines(pieces: list[Piece]) -> list[list[Piece]]:
+    lines: list[list[Piece]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.middle):
+        if lines and piece.middle - lines[-1][0].middle < min(piece.height, lines[-1][0].height) * 0.4:
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return lines
+
+
+def _cells(pieces: list[Piece]) -> Row:
+    cells: Row = []
+    right = 0.0
+    for piece in sorted(pieces, key=lambda piece: piece.left):
+        if cells and piece.left < right:
+            cells[-1].append(piece)
+            right = max(right, piece.right)
+        else:
+            cells.append([piece])
+            right = piece.right
+    return [sorted(cell, key=_order) for cell in cells]
+
+
+def _order(piece: Piece) -> float:
+    return piece.order

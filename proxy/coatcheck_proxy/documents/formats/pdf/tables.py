@@ -1,0 +1,106 @@
+"""Lines up rows in columns, so that each value stands below its header, also on later pages."""
+
+import re
+from dataclasses import dataclass, field
+from statistics import median
+
+from coatcheck_proxy.documents.formats.pdf.joining import cell_text
+from coatcheck_proxy.documents.formats.pdf.rows import Cell, Row
+
+_DATA = re.compile(r"[0-9@]")
+_POINTS_ASTRAY = 2
+_LINES_OF_PROSE, _WORDS_OF_PROSE = 4, 5
+
+
+@dataclass(eq=False, repr=False)
+class _Column:
+    left: float
+    right: float
+    cells: dict[int, Cell] = field(default_factory=dict)
+    """By the number of their row."""
+
+    def text(self, row: int) -> str:
+        return cell_text(self.cells[row]) if row in self.cells else ""
+
+
+class Table:
+    def __init__(self) -> None:
+        self._columns: list[_Column] = []
+        self.height = 0
+
+    def takes(self, row: Row) -> bool:
+        """Whether the row, which stands right below the table, belongs to it."""
+        columns = [self._under(cell)[:1] for cell in row]
+        taken = [column for found in columns for column in found]
+        # Otherwise what came first was a title over several columns.
+        return len(set(taken)) == len(taken) or self.height > 2
+
+    def goes_on_with(self, row: Row) -> bool:
+        """Whether the row, which stands elsewhere, has the very columns of this table."""
+        found = [self._under(cell) for cell in row]
+        if any(len(columns) != 1 for columns in found) or len({columns[0] for columns in found}) < len(row):
+            return False
+        return all(_lines_up(cell, columns[0]) for cell, columns in zip(row, found, strict=True))
+
+    def add(self, row: Row) -> int:
+        """Returns the row's number."""
+        for cell, found in [(cell, self._under(cell)) for cell in row]:
+            left, right = _extent(cell)
+            if not found:
+                found = [_Column(left, right)]
+                self._columns += found
+            column = found[0]
+            if len(found) == 1:
+                column.left, column.right = min(column.left, left), max(column.right, right)
+            column.cells[self.height] = column.cells.get(self.height, []) + cell
+        self._columns.sort(key=lambda column: column.left)
+        self.height += 1
+        return self.height - 1
+
+    def close(self) -> None:
+        """A header on the left and its numbers on the right were taken for two columns, which share no row."""
+        joined = self._columns[:1]
+        for column in self._columns[1:]:
+            if column.cells.keys().isdisjoint(joined[-1].cells):
+                joined[-1].cells |= column.cells
+            else:
+                joined.append(column)
+        self._columns = joined
+
+    def texts(self, row: int) -> list[str]:
+        return [column.text(row) for column in self._columns]
+
+    def lacks_header(self, row: int) -> bool:
+        """Whether this row, the first on its page, has data where the table's first row has a name."""
+        return any(
+            not _DATA.search(column.text(0))
+            and _DATA.search(column.text(1))
+            and _DATA.search(column.text(row))
+            for column in self._columns
+            if 0 in column.cells
+        )
+
+    def as_prose(self, rows: list[int]) -> list[Cell]:
+        """The lines of each column, if these rows are columns of prose that were drawn line by line."""
+        columns = [[line for row in rows for line in column.cells.get(row, [])] for column in self._columns]
+        return columns if len(rows) >= _LINES_OF_PROSE and all(map(_is_prose, columns)) else []
+
+    def _under(self, cell: Cell) -> list[_Column]:
+        left, right = _extent(cell)
+        return [column for column in self._columns if left < column.right and column.left < right]
+
+
+def _extent(cell: Cell) -> tuple[float, float]:
+    return min(piece.left for piece in cell), max(piece.right for piece in cell)
+
+
+def _lines_up(cell: Cell, column: _Column) -> bool:
+    (left, right), (above_left, above_right) = _extent(cell), _extent(next(reversed(column.cells.values())))
+    offsets = (left - above_left, right - above_right, (left + right - above_left - above_right) / 2)
+    return min(map(abs, offsets)) < _POINTS_ASTRAY
+
+
+def _is_prose(lines: Cell) -> bool:
+    if not lines or median(line.text.count(" ") + 1 for line in lines) < _WORDS_OF_PROSE:
+        return False
+    return sum(line.text[0].islower() for line in lines) * 3 > len(lines)
