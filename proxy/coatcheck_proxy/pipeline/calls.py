@@ -7,9 +7,11 @@ from typing import NamedTuple
 from coatcheck.disclosure import restore_document
 from coatcheck.events import Crossing
 from coatcheck.tokenizer import count_types
-from coatcheck.tokens.restorer import Restorable, Restored
+from coatcheck.tokens.restorer import Restorable
 from coatcheck.tokens.shape import Permit, by_suffix
-from coatcheck.tools import UNKNOWN_TOOL
+from coatcheck.tools import UNKNOWN_TOOL, Decision, Withheld
+from coatcheck_proxy.agents.preset import require_preset
+from coatcheck_proxy.agents.recipients import recipients
 from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.restoration import Restoration
@@ -47,27 +49,27 @@ class Calls:
         )
 
     def permit(self, call: Call) -> Permit:
-        offer = self._offers.get(call.name)
+        """The tokens that the output action must leave for `disclose` to decide on."""
+        offer, gate = self._offers.get(call.name), self._tools.gate
         if offer is None or call.hosted:
             return lambda _: False
-        return self._tools.gate.permit(call.name, offer.own)
+        if gate.refuses(call.name):
+            return lambda _: True
+        in_all, in_some = gate.permit(call.name, offer.own), gate.disclosed_types(call.name)
+        return lambda original: in_all(original) or original.type in in_some
 
     def disclose(self, call: Call, texts: Sequence[Text], held: Restorable) -> None:
         """`texts` are all the copies of the call's arguments, and `held` every original of the session."""
-        offer, permit, record = self._offers.get(call.name), self.permit(call), self._context.record
-        edits = {text: self._edits(text, held, offer) for text in texts}
-        present = {restored.original for found in edits.values() for restored in found}
-        permitted = by_suffix(filter(permit, present))
-        if withheld := count_types(original.token for original in present if not permit(original)):
-            record(Crossing("tool_input", "protected", withheld, call.name if offer else UNKNOWN_TOOL))
-            if offer and not call.hosted:
-                self._tools.hint(call.name, withheld)
+        offer, record = self._offers.get(call.name), self._context.record
+        decisions = {text: self._decide(call, text, held) for text in texts}
+        permitted = by_suffix(one.original for decision in decisions.values() for one in decision.allowed)
+        if withheld := [one.original.token for decision in decisions.values() for one in decision.withheld]:
+            tool = call.name if offer else UNKNOWN_TOOL
+            record(Crossing("tool_input", "protected", count_types(withheld), tool))
         tokenized = call.arguments.text if call.arguments else ""
         inline = call.name not in self._tools.by_callback
-        for text, found in edits.items():
-            self._restoration.apply(
-                text, [restored for restored in found if inline and permit(restored.original)]
-            )
+        for text, decision in decisions.items():
+            self._restoration.apply(text, decision.allowed if inline else [])
         if permitted and inline:
             record(
                 Crossing(
@@ -90,9 +92,26 @@ class Calls:
             )
             self._grants.append((call, grant))
 
-    def _edits(self, text: Text, held: Restorable, offer: Offer | None) -> list[Restored]:
+    def _decide(self, call: Call, text: Text, held: Restorable) -> Decision:
+        """Raises if a tool that must not get a token would get one."""
+        offer, gate, agent = self._offers.get(call.name), self._tools.gate, self._tools.agent
         schema, nesting = offer.schema if offer else None, self._context.profile.limits.nesting
-        return restore_document(text.text, held, schema, is_json=text.is_json, nesting=nesting)
+        edits = restore_document(text.text, held, schema, is_json=text.is_json, nesting=nesting)
+        if call.hosted or (offer is None and not agent):
+            return Decision([], {Withheld(restored.original, "") for restored in edits})
+        whole = Decision([], set())
+        by_tool = recipients(agent, call.name, text.text, edits) if agent else {call.name: edits}
+        for tool, its_edits in by_tool.items():
+            allowed, withheld = gate.decide(tool, text.text, its_edits, offer.own if offer else ())
+            if withheld and agent and gate.refuses(tool) and not gate.disclosed_types(tool):
+                require_preset(agent, tool)
+            gate.require(tool, withheld)
+            if offer:
+                self._tools.hint(tool, withheld)
+            whole.allowed.extend(allowed)
+            whole.withheld.update(withheld)
+        whole.allowed.sort(key=lambda restored: restored.start)
+        return whole
 
     async def issue_grants(self) -> None:
         services, caller = self._context.services, self._context.caller.id

@@ -3,10 +3,13 @@
 import json
 import logging
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from coatcheck import ToolGate, ToolPolicy
-from coatcheck.tools import Authorizer
+from coatcheck import ToolGate
+from coatcheck.tools import Authorizer, Withheld
+from coatcheck_proxy.agents.known import AGENTS, Agent, recognize
+from coatcheck_proxy.agents.preset import local_policies
 from coatcheck_proxy.executors import Executor, open_executor
 from coatcheck_proxy.settings.tools import ToolsSettings
 
@@ -28,19 +31,23 @@ class ToolAccess:
     """Tools whose result goes to the user."""
     hinted: set[tuple[str, str]] | None
     """The tools and types that the log has spoken of. With `None` it says nothing."""
+    agent: Agent | None = None
+    """The coding agent that sent the request, if one did."""
+    by_agent: Mapping[str, "ToolAccess"] = field(default_factory=dict)
 
     @classmethod
     def build(cls, settings: ToolsSettings, authorizer: Authorizer | None) -> "ToolAccess":
         tools = settings.policies
-        policies = {name: ToolPolicy(tool.roles, tool.disclose or ()) for name, tool in tools.items()}
+        policies = {name: tool.policy() for name, tool in tools.items()}
+        gate = partial(ToolGate, allow_unlisted=settings.unlisted == "allow", authorizer=authorizer)
         executors = {name: tool.executor for name, tool in tools.items() if tool.executor}
         by_callback = frozenset(
             name
             for name, tool in tools.items()
             if tool.restore == "callback" or (tool.executor and not tool.restore)
         )
-        return cls(
-            gate=ToolGate(policies, allow_unlisted=settings.unlisted == "allow", authorizer=authorizer),
+        access = cls(
+            gate=gate(policies),
             executors={name: open_executor(name, executor) for name, executor in executors.items()},
             timeouts={name: executor.timeout for name, executor in executors.items()},
             by_callback=by_callback,
@@ -48,10 +55,19 @@ class ToolAccess:
             direct=frozenset(name for name, tool in tools.items() if tool.return_direct),
             hinted=set(),
         )
+        by_agent = {
+            agent.name: replace(access, agent=agent, gate=gate(policies | local_policies(agent, settings)))
+            for agent in AGENTS
+        }
+        return replace(access, by_agent=by_agent)
 
-    def hint(self, tool: str, withheld: Collection[str]) -> None:
+    def for_client(self, headers: Mapping[str, str]) -> "ToolAccess":
+        agent = recognize(headers)
+        return self.by_agent[agent.name] if agent else self
+
+    def hint(self, tool: str, withheld: Collection[Withheld]) -> None:
         """Says once what would let a tool have the originals that it did not get."""
-        for type_ in withheld:
+        for type_ in sorted({original.type for original, _ in withheld}):
             if (
                 self.hinted is not None
                 and (tool, type_) not in self.hinted
@@ -59,11 +75,9 @@ class ToolAccess:
             ):
                 self.hinted.add((tool, type_))
                 name = tool if tool.isascii() and tool.isidentifier() else json.dumps(tool)
-                types = ", ".join(sorted(self.gate.disclosed_types(tool) | {type_}))
+                advice = self.gate.advice(tool, [one for one in withheld if one.original.type == type_])
                 log.warning(
-                    "Tool %s got a token for %s. To give it the original, configure:\n"
-                    "tools:\n  policies:\n    %s: {disclose: [%s]}",
-                    *(name, type_, name, types),
+                    "Tool %s got a token for %s. To give it the original, configure:\n%s", name, type_, advice
                 )
 
     async def close(self) -> None:

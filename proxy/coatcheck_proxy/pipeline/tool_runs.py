@@ -7,10 +7,12 @@ from contextlib import closing, suppress
 from functools import partial
 
 from coatcheck import CoatcheckError, InvalidInputError
-from coatcheck.disclosure import disclose
+from coatcheck.disclosure import restore_document
 from coatcheck.events import Crossing, ToolDecision
+from coatcheck.text.edits import apply_edits
 from coatcheck.tokenizer import count_types
-from coatcheck.tokens.shape import by_suffix, suffix_of
+from coatcheck.tokens.restorer import Restorable
+from coatcheck.tokens.shape import Original, by_suffix, suffix_of
 from coatcheck_proxy.codec import Json, encode
 from coatcheck_proxy.executors import Outcome
 from coatcheck_proxy.memory.recollection import Recollection
@@ -73,10 +75,8 @@ async def _answer(
 ) -> Json:
     tools, record = context.profile.tools, context.record
     tools.gate.authorize(context.caller, [call.name], known=[grant.tool], observer=record)
-    permitted = by_suffix(filter(tools.gate.permit(call.name, grant.own), grant.originals))
-    nesting = context.profile.limits.nesting
-    work = partial(disclose, grant.arguments, permitted, grant.schema, is_json=grant.is_json, nesting=nesting)
-    arguments = await context.services.lanes.run(work, len(grant.arguments), admitted=True)
+    work = partial(_disclose, context, grant)
+    arguments, permitted = await context.services.lanes.run(work, len(grant.arguments), admitted=True)
     if permitted:
         record(
             Crossing("tool_input", "disclosed", count_types(o.token for o in permitted.values()), call.name)
@@ -96,6 +96,17 @@ async def _answer(
     record.lap("protect")
     result = {"tool_call_id": call.id, "status": "executed", "message": call.result}
     return result | {"failed": True} if outcome.failed else result
+
+
+def _disclose(context: Context, grant: Grant) -> tuple[str, dict[str, Original]]:
+    """The arguments under today's policy, and the originals that are in them."""
+    gate, nesting = context.profile.tools.gate, context.profile.limits.nesting
+    held = Restorable(by_suffix(grant.originals))
+    edits = restore_document(grant.arguments, held, grant.schema, is_json=grant.is_json, nesting=nesting)
+    allowed, withheld = gate.decide(grant.tool, grant.arguments, edits, grant.own)
+    gate.require(grant.tool, withheld)
+    arguments = apply_edits(grant.arguments, [restored.edit for restored in allowed])
+    return arguments, by_suffix(restored.original for restored in allowed)
 
 
 async def _protect_result(

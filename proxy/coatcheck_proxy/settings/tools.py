@@ -1,11 +1,24 @@
 """Who may use which tool, and which originals it gets."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, TypeAdapter, WrapValidator, model_validator
 
+from coatcheck.tools import ToolPolicy
 from coatcheck_proxy.settings.base import Section
-from coatcheck_proxy.settings.values import EntityType, Headers, HttpUrl
+from coatcheck_proxy.settings.values import EntityType, Headers, HttpUrl, Name
+
+
+def _types_or_arguments(value: object, _either: object) -> object:
+    """Takes the one shape that fits, so that an error speaks of that alone."""
+    if value == {}:
+        raise ValueError("has no value; list types, or write [] for none")
+    return (_BY_ARGUMENT if isinstance(value, dict) else _TYPES).validate_python(value)
+
+
+Disclosure = Annotated[list[EntityType] | dict[str, Any], WrapValidator(_types_or_arguments)]
+_TYPES = TypeAdapter(list[EntityType])
+_BY_ARGUMENT = TypeAdapter(dict[Name, Disclosure])
 
 
 class ExecutorSettings(Section):
@@ -35,8 +48,11 @@ class ExecutorSettings(Section):
 class ToolSettings(Section):
     roles: list[str] | None = Field(default=None, min_length=1)
     """A caller needs one of these. Absent: every caller."""
-    disclose: list[EntityType] | None = Field(default=None, min_length=1)
-    """The types whose originals it gets. Absent: none."""
+    disclose: Disclosure | None = None
+    """The types whose originals it gets, or the same by argument: `{to: [EMAIL_ADDRESS]}`. Absent: none."""
+    withheld: Literal["token", "refuse"] | None = None
+    """For any other original: the tool gets its token, or the reply fails. Absent: `token`, but `refuse` for a
+    coding agent's file and shell tools."""
     restore: Literal["inline", "callback"] | None = None
     """Where originals appear. Absent: `callback` with an executor, `inline` without."""
     executor: ExecutorSettings | None = None
@@ -50,8 +66,17 @@ class ToolSettings(Section):
             raise ValueError("`return_direct` needs an `executor`, or the proxy never sees the result")
         return self
 
+    def policy(self) -> ToolPolicy:
+        return ToolPolicy(self.roles, self.disclose or (), self.withheld or "token")
+
+    def disclosed_types(self) -> list[str]:
+        """For any of its arguments."""
+        return sorted(frozenset().union(*self.policy().arguments().values()))
+
 
 class ToolsSettings(Section):
+    presets: list[Literal["coding-agents"]] = []
+    """`coding-agents` gives every original to the file and shell tools of Codex, Claude Code and opencode."""
     unlisted: Literal["allow", "deny"] = "allow"
     """Whether tools without a policy are offered. They get tokens only."""
     policies: dict[str, ToolSettings] = {}
