@@ -19,6 +19,7 @@ _REMINDER = "<system-reminder>"
 _SENTENCE_START = re.compile(r"""(?:\A|[.!?:] +|(?:\n|\\n)[-*#\d.) ]*|["(])\Z""")
 _PATH_BEFORE = re.compile(r"(?:/|\\\\|:\\|\\[A-Z])[^\s\"]*\Z")
 _OWN_NAME = re.compile(r"[^\W\d]\w*")
+_NO_GUESSERS = frozenset({"patterns", "rules", "terms"})
 _REACH = 120
 _SURE = 0.9
 
@@ -45,7 +46,7 @@ def _is_instruction(text: Text) -> bool:
 def _is_false(agent: Agent, text: Text, hit: Hit, instructions: Sequence[Text]) -> bool:
     value, before = text.text[hit.start : hit.end], text.text[max(0, hit.start - _REACH) : hit.start]
     is_echo = hit.providers == ("known",)  # it was found elsewhere, and here it is only the same letters
-    is_guess = hit.type in GUESSED_TYPES and "patterns" not in hit.providers and "rules" not in hit.providers
+    is_guess = hit.type in GUESSED_TYPES and _NO_GUESSERS.isdisjoint(hit.providers)
     if not (is_echo or is_guess) or (_PATH_BEFORE.search(before) and value.lower() not in agent.name.lower()):
         return False
     if (words := _OWN_NAME.findall(value)) and all(

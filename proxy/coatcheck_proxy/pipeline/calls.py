@@ -14,6 +14,7 @@ from coatcheck_proxy.agents.preset import require_preset
 from coatcheck_proxy.agents.recipients import recipients
 from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.pipeline.restoration import Restoration
 from coatcheck_proxy.vault import VaultUnavailableError, grants
 from coatcheck_proxy.wire.parts import Call, Text
@@ -34,12 +35,14 @@ class Calls:
         offers: Mapping[str, Offer],
         conversation: Conversation,
         restoration: Restoration,
+        recall: Recall | None = None,
     ) -> None:
         self._context = context
         self._tools = context.profile.tools
         self._offers = offers
         self._conversation = conversation
         self._restoration = restoration
+        self._recall = recall
         self._grants: list[tuple[Call, grants.Grant]] = []
 
     def authorize(self, calls: Sequence[Call]) -> None:
@@ -97,7 +100,7 @@ class Calls:
         offer, gate, agent = self._offers.get(call.name), self._tools.gate, self._tools.agent
         schema, nesting = offer.schema if offer else None, self._context.profile.limits.nesting
         edits = restore_document(text.text, held, schema, is_json=text.is_json, nesting=nesting)
-        if call.hosted or (offer is None and not agent):
+        if call.hosted or not (offer or (agent and call.name in agent.local_tools)):
             return Decision([], {Withheld(restored.original, "") for restored in edits})
         whole = Decision([], set())
         by_tool = recipients(agent, call.name, text.text, edits) if agent else {call.name: edits}
@@ -110,6 +113,8 @@ class Calls:
                 self._tools.hint(tool, withheld)
             whole.allowed.extend(allowed)
             whole.withheld.update(withheld)
+        if self._recall and gate.refuses(call.name):
+            self._recall.require_held(call.name, text.text)
         whole.allowed.sort(key=lambda restored: restored.start)
         return whole
 

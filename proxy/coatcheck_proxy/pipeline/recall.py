@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from coatcheck.tokenizer import Tokenizer
-from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens
+from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens, type_of
+from coatcheck.tools import needs_original
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
@@ -29,6 +30,8 @@ class Recall:
         self._lost: set[str] = set()
         self._in_request: set[str] | None = None
         """Set if every other unknown token means that values were lost."""
+        self._files: list[str] = []
+        """What a coding agent's tools have shown the model."""
 
     async def stored_history(self, body: Json) -> str | None:
         """Returns the name of the conversation that the request goes on with, if it refers to one."""
@@ -65,6 +68,8 @@ class Recall:
         foreign = self._tokenizer.foreign_tokens
         self._lost = {token for text in self._unbacked for token in foreign(text.text)}
         self._unbacked = []
+        if self._context.profile.tools.agent:
+            self._files = [t.text for t in texts if t.message.role == "tool" and not t.message.by_model]
         if self._history.is_open_ended:
             self._in_request = {token for text in texts for token in foreign(text.text)}
 
@@ -79,6 +84,15 @@ class Recall:
             t in self._lost or (self._in_request is not None and t not in self._in_request) for t in unknown
         ):
             raise conversation_expired()
+
+    def require_held(self, tool: str, arguments: str) -> None:
+        """For a tool that must not get a token. A word of that shape may go back to a file that it came from."""
+        for token in set(self._tokenizer.foreign_tokens(arguments)):
+            if not any(token in text for text in self._files):
+                raise needs_original(
+                    f"Tool {tool} would get a token for {type_of(token)} that stands for nothing in this request. "
+                    "The model may have made it up: ask it to read the value again."
+                )
 
     async def save_conversation(self) -> None:
         """Before the model is called: the provider adds a turn whether or not its reply gets through."""
