@@ -16,7 +16,7 @@ class Crossing:
     """Distinct values, counted by type, that were protected, disclosed or blocked at a boundary."""
 
     boundary: Boundary
-    outcome: Literal["protected", "disclosed", "blocked"]
+    outcome: Literal["protected", "disclosed", "blocked", "would_protect", "would_disclose", "would_block"]
     counts: Mapping[str, int]
     tool: str | None = None
 
@@ -24,7 +24,7 @@ class Crossing:
 @dataclass(frozen=True, slots=True)
 class ToolDecision:
     tool: str
-    outcome: Literal["removed", "denied", "executed", "failed"]
+    outcome: Literal["removed", "denied", "executed", "failed", "would_remove", "would_deny"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,10 @@ class Text:
     """Says which places the provider needs as they are."""
     is_filter: bool = False
     """The provider compares it with data that has no tokens, so it is refused if it would need one."""
+    is_id: bool = False
+    """The provider goes by it across conversations, so its tokens are the same in all of them."""
+    longest: int | None = None
+    """The provider's limit on it or, for an object, on each of its values."""
     anchors: Sequence[Slot] = ()
     """Offsets that point into this text."""
 

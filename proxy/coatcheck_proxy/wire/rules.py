@@ -34,6 +34,17 @@ def schema(walker: Walker, holder: Any, key: Any) -> None:
         added.is_schema = True
 
 
+def bounded(longest: int, *, is_id: bool = False) -> Rule:
+    """A field, or an object of fields, that the provider refuses past a length."""
+
+    def rule(walker: Walker, holder: Any, key: Any) -> None:
+        if added := text(walker, holder, key):
+            added.longest, added.is_id = longest, is_id
+            added.context = "" if added.tree else key
+
+    return rule
+
+
 def number(walker: Walker, holder: Any, key: Any) -> None:
     """A numeric setting. Anything else in its place is scanned."""
     if not isinstance(holder[key], int | float):

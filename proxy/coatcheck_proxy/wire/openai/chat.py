@@ -1,9 +1,12 @@
 """Chat Completions requests, and the older Completions, whose replies have the same frame."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from coatcheck_proxy.codec import Json
+from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader
+from coatcheck_proxy.wire.openai.attachments import in_chat
 from coatcheck_proxy.wire.openai.chat_reply import read_completion
 from coatcheck_proxy.wire.openai.chat_stream import ChatStream
 from coatcheck_proxy.wire.openai.common import OpenAIWire
@@ -18,6 +21,7 @@ from coatcheck_proxy.wire.openai.fields import (
 from coatcheck_proxy.wire.openai.plain import read_strings
 from coatcheck_proxy.wire.openai.tool_lists import drop_if_empty, inner_of, list_choice, list_tools
 from coatcheck_proxy.wire.openai.tools import read_choice, read_tools
+from coatcheck_proxy.wire.parts import Slot
 from coatcheck_proxy.wire.rules import (
     as_role,
     call_id,
@@ -136,6 +140,9 @@ class Chat(OpenAIWire):
         list_choice(toolset, body, "function_call", nested=False)
         toolset.mend(lambda: drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls"))
         toolset.mend(lambda: drop_if_empty(body, "functions", "function_call"))
+
+    def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
+        return in_chat(body, media)
 
     def read_request(self, body: Json, walker: RequestWalker) -> None:
         if not objects(body, "messages"):

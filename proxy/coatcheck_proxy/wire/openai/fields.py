@@ -6,6 +6,7 @@ from typing import Any
 
 from coatcheck_proxy.wire.rules import (
     address,
+    bounded,
     each,
     fields,
     identifier,
@@ -153,7 +154,8 @@ REQUEST_SETTINGS: dict[str, Rule] = {
     **same_rule("n best_of seed random_seed logprobs top_logprobs dimensions", number),
     # vLLM and llama.cpp take a schema under these.
     **same_rule("guided_json structured_outputs json_schema", schema),
-    "metadata": text,
+    "metadata": bounded(512),
+    **same_rule("user safety_identifier prompt_cache_key", bounded(64, is_id=True)),
     "prompt_cache_options": fields(identifiers("mode ttl comparison_response_id")),
     "cache_control": CACHE_MARKER,
     "logit_bias": _token_ids,

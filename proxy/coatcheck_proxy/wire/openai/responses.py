@@ -1,11 +1,14 @@
 """Requests of the Responses API, and of its routes that count and compact a prompt."""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from coatcheck.errors import InvalidInputError
 from coatcheck_proxy.codec import Json
+from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply
+from coatcheck_proxy.wire.openai.attachments import in_responses
 from coatcheck_proxy.wire.openai.common import OpenAIWire
 from coatcheck_proxy.wire.openai.fields import REQUEST_SETTINGS, ROLES, content, media
 from coatcheck_proxy.wire.openai.responses_reply import (
@@ -17,6 +20,7 @@ from coatcheck_proxy.wire.openai.responses_reply import (
 from coatcheck_proxy.wire.openai.responses_stream import ResponsesStream
 from coatcheck_proxy.wire.openai.tool_lists import drop_if_empty, list_changes, list_choice, list_tools
 from coatcheck_proxy.wire.openai.tools import CONTAINER, read_changes, read_choice, read_tools
+from coatcheck_proxy.wire.parts import Slot
 from coatcheck_proxy.wire.rules import (
     as_role,
     call_id,
@@ -119,6 +123,9 @@ class _Prompt(OpenAIWire):
                 drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls")
 
         toolset.mend(drop_settings)
+
+    def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
+        return in_responses(body, media)
 
     def read_request(self, body: Json, walker: RequestWalker) -> None:
         if body.get("background") or body.get("background_options"):
