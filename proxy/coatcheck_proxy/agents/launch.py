@@ -1,0 +1,103 @@
+"""Points a command at the proxy: by the environment, and by each agent's own settings, which would win over it."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coatcheck.errors import ConfigurationError
+
+# Also as `npx @openai/codex@latest` and `claude.exe`.
+_PROGRAM = re.compile(r"(?:.*[/\\])?(codex|claude|opencode)(?:-code|-ai)?(?:@[\w.-]+|\.(?:js|exe|cmd))?")
+_LAUNCHERS = ("npx", "bunx", "pnpm", "pnpx", "yarn", "npm", "node", "env", "timeout", "nice", "nohup", "time")
+_CLAUDE_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+
+
+class Launch(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+
+
+def pointed_at(
+    address: str, command: Sequence[str], environment: Mapping[str, str], *, has_upstream: bool
+) -> Launch:
+    """Raises where the command would go past the proxy, or its key would go to another provider than today."""
+    agent, after = _find_agent(command)
+    urls = {"OPENAI_BASE_URL": f"{address}/v1", "ANTHROPIC_BASE_URL": address}
+    read = {"codex": ["OPENAI_BASE_URL"], "claude": ["ANTHROPIC_BASE_URL"]}.get(agent, urls)
+    if not has_upstream and (given := [name for name in read if environment.get(name)]):
+        raise ConfigurationError(
+            f"{given[0]} is set. Give that provider as `--upstream URL`, with its /v1, or unset the variable."
+        )
+    arguments = list(command[after:])
+    if agent == "codex":
+        arguments = _for_codex(address, arguments, environment)
+    elif agent == "claude":
+        arguments = _for_claude(address, arguments, environment)
+    # An outbound proxy would see the requests before they are protected.
+    direct = ",".join(filter(None, (environment.get("NO_PROXY") or environment.get("no_proxy"), "127.0.0.1")))
+    added = urls | {"NO_PROXY": direct, "no_proxy": direct}
+    own_provider = _provider_named(arguments) if agent == "opencode" and has_upstream else None
+    added["OPENCODE_CONFIG_CONTENT"] = _for_opencode(address, environment, own_provider)
+    return Launch([*command[:after], *arguments], {**environment, **added})
+
+
+def _find_agent(command: Sequence[str]) -> tuple[str, int]:
+    """Its program's name, and where its arguments begin."""
+    for index, word in enumerate(command if Path(command[0]).stem in _LAUNCHERS else command[:1]):
+        if program := _PROGRAM.fullmatch(word):
+            return program[1], index + 1
+    return "", 1
+
+
+def _for_codex(address: str, arguments: list[str], environment: Mapping[str, str]) -> list[str]:
+    """With a provider of its own, Codex compacts into text, which outlasts the proxy, and tries no WebSocket."""
+    key = next((name for name in ("CODEX_API_KEY", "OPENAI_API_KEY") if environment.get(name)), None)
+    sign_in = f'env_key="{key}"' if key else "requires_openai_auth=true"
+    provider = f'{{name="Coatcheck",base_url="{address}/v1",wire_api="responses",{sign_in}}}'
+    options = ["-c", f"model_providers.coatcheck={provider}", "-c", 'model_provider="coatcheck"']
+    return [*options, *arguments]
+
+
+def _for_claude(address: str, arguments: list[str], environment: Mapping[str, str]) -> list[str]:
+    if clouds := [name for name in _CLAUDE_CLOUDS if environment.get(name, "0") not in ("", "0", "false")]:
+        raise ConfigurationError(f"With {clouds[0]}, Claude Code would go past Coatcheck. Unset it.")
+    given = _take_option(arguments, "--settings") or "{}"
+    settings = _object("`--settings`", given if given.lstrip().startswith("{") else Path(given))
+    pointed = {"ANTHROPIC_BASE_URL": address, **dict.fromkeys(_CLAUDE_CLOUDS, "0")}
+    settings["env"] = {**settings.get("env", {}), **pointed}
+    return ["--settings", json.dumps(settings), *arguments]
+
+
+def _for_opencode(address: str, environment: Mapping[str, str], own_provider: str | None) -> str:
+    """Its other providers are switched off, since they would go past the proxy."""
+    config = _object("OPENCODE_CONFIG_CONTENT", environment.get("OPENCODE_CONFIG_CONTENT") or "{}")
+    config["enabled_providers"] = list(dict.fromkeys(filter(None, (own_provider, "openai", "anthropic"))))
+    for name in config["enabled_providers"]:
+        provider = config.setdefault("provider", {}).setdefault(name, {})
+        provider.setdefault("options", {})["baseURL"] = f"{address}/v1"
+    return json.dumps(config)
+
+
+def _provider_named(arguments: list[str]) -> str | None:
+    model = _take_option(list(arguments), "--model") or _take_option(list(arguments), "-m")
+    return model.partition("/")[0] if model else None
+
+
+def _take_option(arguments: list[str], name: str) -> str | None:
+    """Takes it out of the list, and returns its value."""
+    for index, word in enumerate(arguments):
+        if word.startswith(f"{name}="):
+            return arguments.pop(index).partition("=")[2]
+        if word == name and index + 1 < len(arguments):
+            del arguments[index]
+            return arguments.pop(index)
+    return None
+
+
+def _object(name: str, source: str | Path) -> dict[str, Any]:
+    try:
+        return {**json.loads(source.read_bytes() if isinstance(source, Path) else source)}
+    except (OSError, ValueError, TypeError):
+        raise ConfigurationError(f"{name} cannot be read as a JSON object.") from None
