@@ -12,7 +12,9 @@ from coatcheck import Engine
 from coatcheck.events import Observer
 from coatcheck.tools import Authorizer
 from coatcheck_proxy.asgi.bodies import BodyBudget
+from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.asgi.endpoint import Endpoint, Handler
+from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.playground.routes import inspector_routes
 from coatcheck_proxy.routes import operations
 from coatcheck_proxy.routes.callback import execute
@@ -20,6 +22,7 @@ from coatcheck_proxy.routes.model_call import call_model, list_models
 from coatcheck_proxy.routes.scan import scan
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.wire.anthropic.dialect import ANTHROPIC
 from coatcheck_proxy.wire.dialect import Dialect
 from coatcheck_proxy.wire.formats import DIALECT, WIRES
 
@@ -65,17 +68,18 @@ def app_for(runtime: Runtime, *, demo: bool = False) -> FastAPI:
 
 def _routes(runtime: Runtime, demo: bool) -> list[Route]:
     endpoint = partial(Endpoint, runtime, BodyBudget(runtime.settings.limits))
-    api: list[tuple[Dialect, str, str, Handler]] = [
+    api: list[tuple[Dialect | None, str, str, Handler]] = [
         *((wire.dialect, "POST", name, partial(call_model, wire)) for name, wire in WIRES.items()),
-        (DIALECT, "POST", "tool-calls/execute", partial(execute, runtime)),
-        (DIALECT, "POST", "scan", scan),
-        (DIALECT, "GET", "models", list_models),
+        (None, "POST", "tool-calls/execute", partial(execute, runtime)),
+        (None, "POST", "scan", scan),
+        (None, "GET", "models", list_models),
     ]
     routes = [
         Route(f"{prefix}/{name}", endpoint(dialect, f"/v1/{name}", handler), methods=[method])
         for dialect, method, name, handler in api
-        for prefix in dialect.prefixes
+        for prefix in (dialect or DIALECT).prefixes
     ]
+    routes.append(Route("/v1/models/{model}", endpoint(None, "/v1/models", _one_model), methods=["GET"]))
     # Every request tries the routes in order.
     routes.sort(key=lambda route: not route.path.startswith("/v1/"))
     pages: list[tuple[str, str, Handler, bool]] = [
@@ -86,4 +90,8 @@ def _routes(runtime: Runtime, demo: bool) -> list[Route]:
     ]
     for method, path, handler, public in pages:
         routes.append(Route(path, endpoint(DIALECT, path, handler, public=public), methods=[method]))
-    return [*routes, Route("/{path:path}", endpoint(DIALECT, "other", operations.refuse, public=True))]
+    return [*routes, Route("/{path:path}", endpoint(None, "other", operations.refuse, public=True))]
+
+
+async def _one_model(connection: Connection, context: Context) -> None:
+    await (list_models if connection.dialect is ANTHROPIC else operations.refuse)(connection, context)

@@ -16,7 +16,6 @@ from openai.types.responses.response_compact_params import ResponseCompactParams
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming as ResponseParams
 from typing_extensions import TypeAliasType, TypedDict, get_type_hints, is_typeddict
 
-from coatcheck_proxy.wire.formats import WIRES
 from tests.support.analyzers import MAIL
 from tests.support.replies import whole
 
@@ -126,7 +125,7 @@ def faults(client, upstream, route, params):
     return found
 
 
-@pytest.mark.parametrize("route", WIRES)
+@pytest.mark.parametrize("route", PARAMS)
 def test_no_string_in_the_sdks_request_types_reaches_the_model(start, upstream, route):
     assert (
         faults(start({"privacy": {"media": "pass", "key": "k" * 32}}), upstream, route, PARAMS[route]) == []

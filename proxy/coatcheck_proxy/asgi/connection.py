@@ -12,18 +12,25 @@ from coatcheck_proxy.codec import Json, encode
 from coatcheck_proxy.errors import headers_of, status_of
 from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.wire.dialect import Dialect, Target
+from coatcheck_proxy.wire.formats import dialect_of
 
 _RETRY_HEADERS = (b"x-should-retry", b"retry-after")
 
 
 class Connection:
     def __init__(
-        self, scope: Scope, receive: Receive, send: Send, dialect: Dialect, budget: BodyBudget, record: Record
+        self,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+        dialect: Dialect | None,
+        budget: BodyBudget,
+        record: Record,
     ) -> None:
-        self.dialect = dialect
         self.scope = scope
         self.record = record
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        self.dialect = dialect or dialect_of(self.headers)
         self.reply_headers = [(b"x-coatcheck-request-id", record.id.encode())]
         self.body = Body(receive, self.headers, budget)
         self.model_called = False

@@ -22,13 +22,16 @@ _NOBODY = Caller("")
 
 
 class Endpoint:
-    """An ASGI application for one route. A `public` one needs no credential, and is audited only if it fails."""
+    """An ASGI application for one route. Without a `dialect`, it speaks each client's own.
+
+    A `public` one needs no credential, and is audited only if it fails.
+    """
 
     def __init__(
         self,
         runtime: Runtime,
         budget: BodyBudget,
-        dialect: Dialect,
+        dialect: Dialect | None,
         route: str,
         handler: Handler,
         *,

@@ -27,8 +27,6 @@ from coatcheck_proxy.wire.parts import Channel, Message, ReplyParts, Slot, Step,
 
 # Past this many held events, further pieces are joined, so that memory follows the text and not its cuts.
 _KEEP_CUTS = 2000
-# About what an event's own fields take. They are not kept when a reader sets its content aside.
-_FRAME_BYTES = 300
 
 
 class _Collected:
@@ -84,7 +82,7 @@ class Relay:
         if self._reader.failure and self._buffers:
             self._wire.drop_model_text(self._reader.failure)
         if not steps:
-            self._held_bytes += max(1, len(data) - _FRAME_BYTES)
+            self._held_bytes += max(1, len(data) - self._reader.frame_bytes)
         for step in steps:
             if self._take(step):
                 self._held_bytes += len(data) // len(steps)

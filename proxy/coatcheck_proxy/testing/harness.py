@@ -19,10 +19,12 @@ from coatcheck_proxy.codec import Json, loads
 from coatcheck_proxy.serving.server import address_of, listen, uvicorn_config
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.load import validated
+from coatcheck_proxy.testing import messages
 from coatcheck_proxy.testing.render import TEXTLESS, render, render_textless
 
 _ROUTE = re.compile(
-    r"(chat/completions|completions|responses(?:/compact|/input_tokens)?|embeddings|moderations)$"
+    r"(chat/completions|completions|responses(?:/compact|/input_tokens)?|embeddings|moderations"
+    r"|messages(?:/count_tokens)?)$"
 )
 
 
@@ -46,7 +48,7 @@ class _Server:
 
 
 class ModelServer(_Server):
-    """The scripted model as an OpenAI-compatible API at `base_url`, and each tool at `tool_url(name)`."""
+    """The scripted model as OpenAI's API at `base_url` and Anthropic's at `address`. A tool is at `tool_url`."""
 
     def __init__(self, model: ScriptedModel, tools: Mapping[str, Callable[..., Any]] | None = None) -> None:
         self.model = model
@@ -55,6 +57,8 @@ class ModelServer(_Server):
         """For their paths and headers."""
         self.override: Callable[[Json], Awaitable[Response]] | None = None
         """Answers in the script's place, for faults and other providers' quirks."""
+        self.checks_signatures = True
+        """Whether thinking is refused, as Anthropic does, if it or anything before it has changed."""
         app = FastAPI(openapi_url=None)
         app.add_route("/tools/{name}", self._tool, methods=["POST"])
         app.add_route("/{path:path}", self._answer, methods=["GET", "POST"])
@@ -75,6 +79,8 @@ class ModelServer(_Server):
     async def _answer(self, request: Request) -> Response:
         self.requests.append(request)
         if request.method == "GET":
+            if "anthropic-version" in request.headers:
+                return JSONResponse(messages.models(request.url.path))
             listed = {"id": "scripted", "object": "model", "created": 1, "owned_by": "coatcheck"}
             return JSONResponse({"object": "list", "data": [listed]})
         body = loads((await request.body()).decode())
@@ -82,10 +88,16 @@ class ModelServer(_Server):
         if self.override or route in TEXTLESS:
             self.model.probe.model_requests.append(body)
             return await self.override(body) if self.override else JSONResponse(render_textless(route, body))
+        if route == "messages" and self.checks_signatures and (refusal := messages.refusal(body)):
+            self.model.probe.model_requests.append(body)
+            return JSONResponse(refusal, 400)
         try:
-            content_type, chunks = render(route, self.model(body), body)
+            turn = self.model(body)
         except AssertionError as error:
             return JSONResponse({"error": {"message": str(error), "code": "script_failed"}}, 400)
+        content_type, chunks = (
+            messages.render(turn, body) if route == "messages" else render(route, turn, body)
+        )
         if len(chunks) == 1:
             return Response(chunks[0], media_type=content_type)
 

@@ -13,7 +13,13 @@ from coatcheck_proxy.codec import Json, encode
 # Short enough to cut every token in several places.
 _PIECE = 5
 
-TEXTLESS = ("embeddings", "moderations", "responses/input_tokens", "responses/compact")
+TEXTLESS = (
+    "embeddings",
+    "moderations",
+    "responses/input_tokens",
+    "responses/compact",
+    "messages/count_tokens",
+)
 
 
 def render(route: str, turn: Turn, request: Json) -> tuple[str, list[bytes]]:
@@ -27,7 +33,7 @@ def render(route: str, turn: Turn, request: Json) -> tuple[str, list[bytes]]:
                 b"event: %b\ndata: %b\n\n" % (e["type"].encode(), encode(e)) for e in events
             ]
         return "application/json", [encode(_response(turn, request))]
-    frame = {"id": _id("chatcmpl-"), "created": 1, "model": request.get("model", "scripted")}
+    frame = {"id": new_id("chatcmpl-"), "created": 1, "model": request.get("model", "scripted")}
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
     indexes = range(request.get("n") or 1)
     finish = "tool_calls" if turn.calls else "stop"
@@ -44,7 +50,7 @@ def render(route: str, turn: Turn, request: Json) -> tuple[str, list[bytes]]:
     chunks = []
     for index in indexes:
         steps: list[Json] = (
-            [{"delta": d} for d in _deltas(turn)] if chat else [{"text": p} for p in _pieces(turn.text)]
+            [{"delta": d} for d in _deltas(turn)] if chat else [{"text": p} for p in pieces(turn.text)]
         )
         steps.append(
             {"finish_reason": finish, "delta": {}} if chat else {"finish_reason": finish, "text": ""}
@@ -60,11 +66,13 @@ def render_textless(route: str, request: Json) -> Json:
     texts = request["input"] if isinstance(request.get("input"), list) else [request.get("input")]
     if route == "responses/input_tokens":
         return {"object": "response.input_tokens", "input_tokens": len(encode(request).split())}
+    if route == "messages/count_tokens":
+        return {"input_tokens": len(encode(request).split())}
     if route == "responses/compact":
         return _compacted([{"role": "user", "content": t} if isinstance(t, str) else t for t in texts if t])
     if route == "moderations":
         results = [{"flagged": False, "categories": {}, "category_scores": {}} for _ in texts]
-        return {"id": _id("modr-"), "model": "scripted", "results": results}
+        return {"id": new_id("modr-"), "model": "scripted", "results": results}
     vectors = (_vector(text, request.get("encoding_format")) for text in texts)
     data = [{"object": "embedding", "index": n, "embedding": vector} for n, vector in enumerate(vectors)]
     return {
@@ -78,10 +86,10 @@ def render_textless(route: str, request: Json) -> Json:
 def _compacted(items: list[Json]) -> Json:
     """Keeps the last of the user's messages, and a summary that stands for the rest."""
     kept = [{"type": "message", **item} for item in items if item.get("role") == "user"][-1:]
-    summary = {"type": "compaction", "id": _id("cmp_"), "encrypted_content": secrets.token_urlsafe(48)}
+    summary = {"type": "compaction", "id": new_id("cmp_"), "encrypted_content": secrets.token_urlsafe(48)}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return {
-        "id": _id("resp_"),
+        "id": new_id("resp_"),
         "object": "response.compaction",
         "created_at": 1,
         "output": [*kept, summary],
@@ -94,11 +102,11 @@ def _vector(text: object, encoding: object) -> list[float] | str:
     return base64.b64encode(struct.pack("<8f", *numbers)).decode() if encoding == "base64" else numbers
 
 
-def _id(prefix: str) -> str:
+def new_id(prefix: str) -> str:
     return prefix + secrets.token_hex(8)
 
 
-def _pieces(text: str) -> list[str]:
+def pieces(text: str) -> list[str]:
     return [text[at : at + _PIECE] for at in range(0, len(text), _PIECE)]
 
 
@@ -109,7 +117,7 @@ def _message(turn: Turn) -> Json:
     if turn.calls:
         message["tool_calls"] = [
             {
-                "id": c.id or _id("call_"),
+                "id": c.id or new_id("call_"),
                 "type": "function",
                 "function": {"name": c.name, "arguments": json.dumps(c.arguments)},
             }
@@ -120,11 +128,11 @@ def _message(turn: Turn) -> Json:
 
 def _deltas(turn: Turn) -> Iterator[Json]:
     yield {"role": "assistant", "content": ""}
-    yield from ({"reasoning_content": piece} for piece in _pieces(turn.reasoning))
-    yield from ({"content": piece} for piece in _pieces(turn.text))
+    yield from ({"reasoning_content": piece} for piece in pieces(turn.reasoning))
+    yield from ({"content": piece} for piece in pieces(turn.text))
     for index, call in enumerate(_message(turn).get("tool_calls", ())):
         yield {"tool_calls": [call | {"index": index, "function": call["function"] | {"arguments": ""}}]}
-        for piece in _pieces(call["function"]["arguments"]):
+        for piece in pieces(call["function"]["arguments"]):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 
@@ -135,7 +143,7 @@ def _response(turn: Turn, request: Json) -> Json:
         output.append(
             {
                 "type": "reasoning",
-                "id": _id("rs_"),
+                "id": new_id("rs_"),
                 "summary": [{"type": "summary_text", "text": turn.reasoning}],
             }
         )
@@ -146,7 +154,7 @@ def _response(turn: Turn, request: Json) -> Json:
         output.append(
             {
                 "type": "message",
-                "id": _id("msg_"),
+                "id": new_id("msg_"),
                 "role": "assistant",
                 "status": "completed",
                 "content": [part],
@@ -155,15 +163,21 @@ def _response(turn: Turn, request: Json) -> Json:
     for call in turn.calls:
         item = {
             "type": "function_call",
-            "id": _id("fc_"),
-            "call_id": call.id or _id("call_"),
+            "id": new_id("fc_"),
+            "call_id": call.id or new_id("call_"),
             "status": "completed",
         }
         output.append(item | {"name": call.name, "arguments": json.dumps(call.arguments)})
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
     settings = {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
-    frame = {"id": _id("resp_"), "object": "response", "created_at": 1, "model": model, "status": "completed"}
+    frame = {
+        "id": new_id("resp_"),
+        "object": "response",
+        "created_at": 1,
+        "model": model,
+        "status": "completed",
+    }
     return frame | settings | {"output": output, "usage": usage | details}
 
 
@@ -198,5 +212,5 @@ def _response_events(response: Json) -> Iterator[Json]:
 
 
 def _text_events(stem: str, at: Json, key: str, text: str) -> Iterator[Json]:
-    yield from ({"type": f"response.{stem}.delta", **at, "delta": piece} for piece in _pieces(text))
+    yield from ({"type": f"response.{stem}.delta", **at, "delta": piece} for piece in pieces(text))
     yield {"type": f"response.{stem}.done", **at, key: text}

@@ -1,13 +1,14 @@
 """What the pipeline asks of a wire format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from coatcheck_proxy.codec import Json, decode_object, encode
 from coatcheck_proxy.errors import invalid_reply
+from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.dialect import Dialect
-from coatcheck_proxy.wire.parts import Channel, Step
+from coatcheck_proxy.wire.parts import Channel, Slot, Step
 from coatcheck_proxy.wire.toolset import Toolset
 from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
 
@@ -32,11 +33,20 @@ class StoredReply(NamedTuple):
     summaries: Sequence[str]
 
 
+def read_event(data: bytes, nesting: int) -> Json:
+    try:
+        return decode_object(data, nesting)
+    except ValueError:
+        raise invalid_reply("has an event that is not a JSON object") from None
+
+
 class Reader(ABC):
     """Reads one reply as steps, and spells the events that go to the client."""
 
     end_marker = b""
     """Sent after the last event."""
+    frame_bytes = 300
+    """About what an event's own fields take. They are not kept when its content is set aside."""
 
     def __init__(self) -> None:
         self.ended = False
@@ -84,17 +94,32 @@ class Wire(ABC):
     @abstractmethod
     def read_request(self, body: Json, walker: RequestWalker) -> None: ...
 
+    def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
+        """Those of the walker's media that text can stand in for."""
+        return ()
+
+    def add_note(self, body: Json, note: str, *, apart: bool) -> None:  # noqa: B027
+        """Only for formats that have a system prompt. With `apart`, the client's own text stays as it is."""
+
+    def tool_schemas(self, body: Json) -> Iterable[Slot]:
+        """Where the JSON Schemas of the tools' arguments sit."""
+        return ()
+
+    def reply_schemas(self, body: Json) -> Iterable[Slot]:
+        """Where a JSON Schema sits that the reply's text must fit."""
+        return ()
+
     def read_reply(self, body: Json, walker: ReplyWalker) -> None:  # noqa: B027
         """Only for formats that have text."""
 
     def stream(self) -> Reader | None:
         return None
 
-    @abstractmethod
-    def model(self, body: Json) -> str | None: ...
+    def model(self, body: Json) -> str | None:
+        return body["model"] if isinstance(body.get("model"), str) else None
 
-    @abstractmethod
-    def wants_stream(self, body: Json) -> bool: ...
+    def wants_stream(self, body: Json) -> bool:
+        return body.get("stream") is True
 
     @abstractmethod
     def error_of(self, body: Json) -> Json | None:
@@ -145,6 +170,8 @@ class ToolRequest(NamedTuple):
     result: Json
     """The message or item that answers it, so far without its text."""
     result_key: str
+    failure_key: str | None = None
+    """Where the format has one: the field of the result that says that the tool failed."""
 
     def __repr__(self) -> str:
         return "ToolRequest()"

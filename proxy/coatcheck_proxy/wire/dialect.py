@@ -18,7 +18,15 @@ class Target(NamedTuple):
     query: tuple[tuple[str, str], ...] = ()
 
 
+def bearer_token(headers: Mapping[str, str]) -> str | None:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return (token.strip() if scheme.lower() == "bearer" else headers.get("authorization")) or None
+
+
 class Dialect(ABC):
+    name = "openai"
+    home = "https://api.openai.com/v1"
+    """The vendor's own API."""
     prefixes: tuple[str, ...]
     """Its routes answer under each of these paths."""
     credential_headers: tuple[str, ...]
@@ -38,6 +46,11 @@ class Dialect(ABC):
 
     @abstractmethod
     def error_body(self, error: CoatcheckError) -> Json: ...
+
+    def model_list(self, entries: list[Json]) -> Json:
+        """A list of models that may come from any vendor."""
+        models = [{"object": "model", "created": 0, "owned_by": "unknown", **entry} for entry in entries]
+        return {"object": "list", "data": models}
 
     @abstractmethod
     def target(self, route: str, model: str | None, path: Mapping[str, str], query: bytes) -> Target:

@@ -1,0 +1,89 @@
+"""The routes of the Messages API."""
+
+from collections.abc import Iterable
+
+from coatcheck_proxy.codec import Json
+from coatcheck_proxy.errors import invalid_reply
+from coatcheck_proxy.wire.anthropic.dialect import ANTHROPIC
+from coatcheck_proxy.wire.anthropic.reply import error_of, read_message
+from coatcheck_proxy.wire.anthropic.request import read_request
+from coatcheck_proxy.wire.anthropic.stream import MessagesStream
+from coatcheck_proxy.wire.anthropic.tool_lists import blocks_of, list_tools
+from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply, Wire
+from coatcheck_proxy.wire.parts import Slot
+from coatcheck_proxy.wire.rules import objects, wrong_shape
+from coatcheck_proxy.wire.toolset import Toolset
+from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
+
+
+class _Prompt(Wire):
+    dialect = ANTHROPIC
+
+    def list_tools(self, body: Json, toolset: Toolset) -> None:
+        list_tools(body, toolset)
+
+    def read_request(self, body: Json, walker: RequestWalker) -> None:
+        read_request(body, walker)
+
+    def add_note(self, body: Json, note: str, *, apart: bool) -> None:
+        system = body.get("system")
+        if not system:
+            body["system"] = note
+        elif isinstance(system, list):
+            system.append(_text(note))
+        elif isinstance(system, str):
+            body["system"] = [_text(system), _text(note)] if apart else f"{system}\n\n{note}"
+
+    def tool_schemas(self, body: Json) -> Iterable[Slot]:
+        added = [
+            block["tool"].get("definition")
+            for block in blocks_of(body)
+            if block.get("type") == "tool_addition"
+        ]
+        tools = [*objects(body, "tools"), *added]
+        return [(tool, "input_schema") for tool in tools if _has_object(tool, "input_schema")]
+
+    def reply_schemas(self, body: Json) -> Iterable[Slot]:
+        config = body["output_config"] if _has_object(body, "output_config") else {}
+        formats = (config.get("format"), body.get("output_format"))
+        return [(format_, "schema") for format_ in formats if _has_object(format_, "schema")]
+
+    def error_of(self, body: Json) -> Json | None:
+        return error_of(body)
+
+
+class CountTokens(_Prompt):
+    route = "messages/count_tokens"
+
+
+class Messages(_Prompt):
+    route = "messages"
+    has_text = True
+
+    def read_reply(self, body: Json, walker: ReplyWalker) -> None:
+        if "content" not in body and not error_of(body):
+            raise invalid_reply("has no content")
+        read_message(body, walker)
+
+    def stream(self) -> Reader:
+        return MessagesStream()
+
+    def stored_history(self, body: Json) -> StoredHistory | None:
+        thread = body.get("thread")
+        if not isinstance(thread, dict):
+            return None
+        previous = thread.get("previous_message_id")
+        if not isinstance(previous, str | None):
+            raise wrong_shape("previous_message_id", "a string")
+        return StoredHistory(previous, None, store=True)
+
+    def stored_reply(self, reply: Json) -> StoredReply | None:
+        return StoredReply(reply["id"], (), ()) if isinstance(reply.get("id"), str) else None
+
+
+def _text(words: str) -> Json:
+    return {"type": "text", "text": words}
+
+
+def _has_object(holder: object, key: str) -> bool:
+    return isinstance(holder, dict) and isinstance(holder.get(key), dict)
