@@ -68,7 +68,11 @@ class _Upstream:
 
     @asynccontextmanager
     async def call(
-        self, target: Target, headers: Mapping[str, str], payload: bytes | None
+        self,
+        target: Target,
+        headers: Mapping[str, str],
+        payload: bytes | None,
+        scanned: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Response]:
         async def chunks() -> AsyncIterator[bytes]:
             for chunk in filter(None, self.chunks):

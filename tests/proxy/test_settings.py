@@ -183,7 +183,6 @@ def test_a_key_at_the_wrong_depth_is_told_its_place(refusal):
         ("callers:\n  api_keys:\n  # - name: a", "callers.api_keys: has no value"),
         (CALLERS + "tools:\n  policies:\n    pay:\n      roles:", "tools.policies.pay.roles: has no value"),
         (CALLERS + "tools: {policies: {pay: {roles: []}}}", "tools.policies.pay.roles: must not be empty"),
-        ("tools: {policies: {pay: {disclose: []}}}", "tools.policies.pay.disclose: must not be empty"),
         ("upstream:\n  api_key:", "upstream.api_key: has no value"),
         ("upstream: {api_key: ' '}", "upstream.api_key: is empty"),
         ("server: {host: ''}", "server.host: write one host name"),

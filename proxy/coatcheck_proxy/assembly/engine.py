@@ -74,7 +74,7 @@ def check_types(settings: Settings, findable: frozenset[str]) -> None:
         "privacy.actions": list(settings.privacy.actions),
     }
     for name, tool in settings.tools.policies.items():
-        listed[f"tools.policies.{name}.disclose"] = tool.disclose
+        listed[f"tools.policies.{name}.disclose"] = tool.disclosed_types()
     if isinstance(settings.output.restore, list):
         listed["output.restore"] = settings.output.restore
     languages = {_language(provider, settings) for provider in settings.analysis.providers.values()}

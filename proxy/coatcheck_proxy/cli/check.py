@@ -138,7 +138,7 @@ def _tools(runtime: Runtime) -> Iterator[Row]:
     undisclosed = "none" if settings.privacy.enabled else "all"
     yield "Tool", "Who may use it", "Originals it gets", "Where"
     for name, tool in settings.tools.policies.items():
-        types = _list(tool.disclose) if tool.disclose and settings.privacy.enabled else undisclosed
+        types = _disclosed(tool) if settings.privacy.enabled else undisclosed
         places = []
         if tool.disclose or tool.executor:
             places.append("callback" if name in runtime.profile.tools.by_callback else "inline")
@@ -146,11 +146,23 @@ def _tools(runtime: Runtime) -> Iterator[Row]:
             places.append(f"run at {_origin(tool.executor.url)}")
         if tool.return_direct:
             places.append("result goes to the user")
+        if tool.withheld == "refuse":
+            places.append("fails rather than get a token")
         yield name, _users(name, tool, runtime), types, ", ".join(places)
+    if settings.tools.presets or settings.tools.unlisted == "allow":
+        local = "all" if settings.tools.presets or not settings.privacy.enabled else "none; they fail"
+        yield "coding agents' file and shell tools", "every caller", local, "inline"
     if settings.tools.unlisted == "allow":
         yield "any other", "every caller", undisclosed, ""
     else:
         yield "any other", "nobody", "", ""
+
+
+def _disclosed(tool: ToolSettings) -> str:
+    arguments = tool.policy().arguments().items()
+    return (
+        "; ".join(f"{path}: {_list(types)}" if path else _list(types) for path, types in arguments) or "none"
+    )
 
 
 def _users(name: str, tool: ToolSettings, runtime: Runtime) -> str:
@@ -175,7 +187,7 @@ def _notes(runtime: Runtime) -> Iterator[str]:
     if not settings.privacy.enabled:
         return
     for name, tool in settings.tools.policies.items():
-        if plain := set(tool.disclose or ()) - runtime.engine.types:
+        if plain := set(tool.disclosed_types()) - runtime.engine.types:
             yield f"{name} lists {_list(plain)}, which is not protected, so the model and every tool see it."
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from coatcheck.errors import CoatcheckError, ConfigurationError
 from coatcheck_proxy.cli import evaluate, scan
+from coatcheck_proxy.cli import run as run_command
 from coatcheck_proxy.settings import Settings, load_settings
 from coatcheck_proxy.telemetry.logs import configure_logging
 
@@ -44,7 +45,12 @@ def _parser() -> argparse.ArgumentParser:
         server.add_argument("--port", type=int, metavar="N", help="the port to listen on (8787)")
     serve.add_argument("--upstream", metavar="URL", help="the provider's base URL (OpenAI's)")
     scan.add_arguments(command("scan", "Show what the model would see of a text or document."))
-    command("check", "Validate a configuration and print its policy, without secrets.")
+    run_command.add_arguments(command("run", "Run a coding agent, or any command, behind a private proxy."))
+    check = command("check", "Validate a configuration and print its policy, without secrets.")
+    for with_policy in (serve, check):
+        with_policy.add_argument(
+            "--preset", action="append", choices=["coding-agents"], help="a ready-made tool policy"
+        )
     evaluate.add_arguments(command("eval", "Measure recall and precision on labelled JSON Lines."))
     return parser
 
@@ -55,6 +61,7 @@ def _flags(args: argparse.Namespace) -> dict[str, Any]:
         ("host", "server", "host"),
         ("port", "server", "port"),
         ("upstream", "upstream", "base_url"),
+        ("preset", "tools", "presets"),
     ):
         if (value := getattr(args, flag, None)) is not None:
             flags.setdefault(section, {})[key] = value
@@ -67,6 +74,8 @@ def _dispatch(args: argparse.Namespace, settings: Settings) -> int:
 
         serve(settings, partial(load_settings, args.config, _flags(args)))
         return 0
+    if args.command == "run":
+        return run_command.run(args, settings)
     if args.command == "check":
         from coatcheck_proxy.cli.check import run as check
 

@@ -42,7 +42,11 @@ class Response(NamedTuple):
 
 class Upstream(Protocol):
     def call(
-        self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
+        self,
+        target: Target,
+        client_headers: Mapping[str, str],
+        payload: bytes | None,
+        scanned: Mapping[str, str] | None = None,
     ) -> AbstractAsyncContextManager[Response]: ...
 
     def without_keys(self, error: bytes) -> bytes:
@@ -98,12 +102,15 @@ class HttpUpstream:
 
     @asynccontextmanager
     async def call(
-        self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
+        self,
+        target: Target,
+        client_headers: Mapping[str, str],
+        payload: bytes | None,
+        scanned: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Response]:
         """Leaving the context before the reply's end closes the connection, which cancels the call."""
-        headers = {
-            name: client_headers[name] for name in self._passed if name in client_headers
-        } | self._headers
+        headers = {name: client_headers[name] for name in self._passed if name in client_headers}
+        headers |= {**scanned, **self._headers} if scanned else self._headers
         if self._passes_credential:
             self._dialect.respell_credential(self._settings, headers)
         try:

@@ -1,12 +1,14 @@
 """The way in. Nothing is ever restored here."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from coatcheck import InvalidInputError
 from coatcheck.events import ToolDecision
 from coatcheck.tokenizer import Tokenizer
+from coatcheck_proxy.agents.headers import read_headers
 from coatcheck_proxy.codec import Json, encode, parse_request
 from coatcheck_proxy.pipeline.attachments import replace_attachments
 from coatcheck_proxy.pipeline.contents import inspect
@@ -25,6 +27,8 @@ class Prepared(NamedTuple):
     """A request as the model may see it, and what handles its reply."""
 
     payload: bytes
+    headers: Mapping[str, str]
+    """Those of the client's that were scanned."""
     model: str | None
     wants_stream: bool
     reply: Reply
@@ -33,11 +37,15 @@ class Prepared(NamedTuple):
 async def prepare(
     context: Context, tokenizer: Tokenizer, wire: Wire, data: bytes, headers: Mapping[str, str]
 ) -> Prepared:
+    tools = context.profile.tools.for_client(headers)
+    if tools is not context.profile.tools:
+        context = replace(context, profile=replace(context.profile, tools=tools))
     bulk = bulk_of_json(data)
     run = partial(context.services.lanes.run, bulk=bulk)
     body = await run(partial(parse_request, data, context.profile.limits.nesting))
     removed, needed = await _keep_authorized_tools(context, wire, body, bulk)
     parts = await _read(context, wire, body, bulk)
+    scanned = read_headers(tools.agent, headers, parts)
     reply = await protect(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
     # Only now is it known that these names may be logged.
     for name in removed:
@@ -48,7 +56,9 @@ async def prepare(
         await inspect(context, parts.texts, "input")
         context.record.lap("inspect_input")
     await reply.recall.save_conversation()
-    return Prepared(await run(partial(encode, body)), wire.model(body), wire.wants_stream(body), reply)
+    return Prepared(
+        await run(partial(encode, body)), scanned, wire.model(body), wire.wants_stream(body), reply
+    )
 
 
 async def _keep_authorized_tools(

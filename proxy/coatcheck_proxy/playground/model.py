@@ -31,7 +31,11 @@ class ScriptedProvider:
 
     @asynccontextmanager
     async def call(
-        self, target: Target, client_headers: Mapping[str, str], payload: bytes | None
+        self,
+        target: Target,
+        client_headers: Mapping[str, str],
+        payload: bytes | None,
+        scanned: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Response]:
         status, (content_type, chunks) = 200, ("application/json", [encode(_MODELS)])
         if payload is not None:

@@ -24,7 +24,7 @@ _LARGE_EVENT = 16_384
 async def call_model(wire: Wire, connection: Connection, context: Context) -> None:
     data = await connection.body.read()
     with connection.watched(), closing(context.tokenizer()) as tokenizer:
-        payload, model, wants_stream, reply = await prepare(
+        payload, scanned, model, wants_stream, reply = await prepare(
             context, tokenizer, wire, data, connection.headers
         )
         # A reply can take minutes, for which the request need not be kept.
@@ -37,7 +37,7 @@ async def call_model(wire: Wire, connection: Connection, context: Context) -> No
         accepted = False
         try:
             async with context.profile.upstreams[connection.dialect].call(
-                target, connection.headers, payload
+                target, connection.headers, payload, scanned
             ) as response:
                 del payload
                 accepted = response.status < 400
