@@ -7,7 +7,7 @@ import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage
 
 from coatcheck_proxy.documents import marks
-from coatcheck_proxy.documents.formats.pdf.pieces import Piece, placed
+from coatcheck_proxy.documents.formats.pdf.pieces import Piece
 
 _BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _UNREAD = {
@@ -52,14 +52,14 @@ def _field(page: PdfPage, annotation: object) -> tuple[str, str]:
 def _beside_its_label(annotation: object, value: str, printed: list[Piece]) -> list[Piece]:
     box = pdfium.FS_RECTF()
     pdfium.FPDFAnnot_GetRect(annotation, box)
-    field = placed(value, box, 0)
+    field = Piece(value, box.left, box.right, -box.top, -box.bottom, 0)
     labels = [piece for piece in printed if piece.left < field.left and piece.is_level_with(field)]
     if not labels:
         return []
     label = max(labels, key=lambda piece: piece.left)
     # After the label, and before the next piece that the page draws.
     order = label.order + 0.5
-    return [Piece(" ".join(value.split()), field.left, field.right, label.top, label.bottom, 0, order)]
+    return [Piece(" ".join(value.split()), field.left, field.right, label.top, label.bottom, order)]
 
 
 def _remarks(page: PdfPage, annotation: object, kind: int) -> Iterator[str]:

@@ -54,8 +54,7 @@ class Flow:
 
     def _add_line(self, line: Piece) -> None:
         last = self._blocks[-1]
-        # A line above the one before begins a column, which has a margin of its own.
-        if isinstance(last, list) and line.bottom > last[-1].top:
+        if isinstance(last, list):
             last.append(line)
         else:
             self._blocks.append([line])

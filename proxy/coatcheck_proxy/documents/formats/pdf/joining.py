@@ -3,15 +3,21 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 from coatcheck_proxy.documents.formats.pdf.pieces import HYPHEN, Piece
 
-_CODE = re.compile(r"(?=\S*[0-9@/])\S{10,}")
+T = TypeVar("T")
+
+_CODE = re.compile(r"(?=\S*[0-9@/_]|\S*[a-z]\.[a-z])\S{10,}")
 _HYPHENATED = re.compile(f"(?<![^\\s(])([^\\W\\d_]+){HYPHEN}([^\\W\\d_]+)(?=[.,;:!?)]*(?:\\s|$))")
-_ITEM = re.compile(r"•|[-–] |\(?\w{1,2}[.)] |[\w ]{1,30}: ")
-_WORDS_IN_A_FULL_LINE = 4
-# In heights of a line: the space that parts two paragraphs.
-_APART = 0.5
+_ITEM = re.compile(r"•|[-–] |\(?\w{1,2}[.)] |[A-Z][\w ]{1,30}: ")
+_WITHOUT_SPACES = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
+_WORDS_IN_A_FULL_LINE, _LETTERS_IN_A_FULL_LINE = 3, 15
+# In sizes of the font: space between lines that parts two paragraphs, unless all lines have it.
+_APART, _FAR_APART = 0.55, 1.6
+# The margin is where the longest line nearby ends.
+_NEARBY = 3
 
 
 def cell_text(cell: Sequence[Piece]) -> str:
@@ -22,39 +28,64 @@ def cell_text(cell: Sequence[Piece]) -> str:
 
 
 def prose_text(lines: Sequence[Piece]) -> str:
-    margin = max(line.right for line in lines)
+    gaps = [(below.top - above.bottom) / above.height for above, below in pairwise(lines)]
+    paragraphs = [[lines[0]]]
+    for index, gap in enumerate(gaps):
+        # The step up to the next column is no gap, as a sentence may go on there.
+        usual = min(map(abs, _around(gaps, index)))
+        if gap > min(max(_APART, usual + _APART / 2), _FAR_APART):
+            paragraphs.append([])
+        paragraphs[-1].append(lines[index + 1])
+    return _without_hyphens("\n\n".join(map(_paragraph, paragraphs)))
+
+
+def _paragraph(lines: list[Piece]) -> str:
+    # Records and items of a list may fill their lines too, but each begins anew.
+    is_running = any(line.text[0].islower() for line in lines[1:])
     parts = [lines[0].text]
-    for above, below in pairwise(lines):
-        gap = (below.top - above.bottom) / max(above.height, 1)
-        if above.text.endswith(HYPHEN) or (above.text.endswith("-") and _wraps(above, below, margin)):
-            between = ""
-        elif gap < 2 * _APART and _wraps(above, below, margin) and (gap < _APART or above.text[-1] != "."):
-            between = " "
-        else:
-            between = "\n\n" if gap > _APART else "\n"
-        parts += (between, below.text)
-    return _without_hyphens("".join(parts))
+    for index, (above, below) in enumerate(pairwise(lines)):
+        margin = max(line.right for line in _around(lines, index) if _share_a_column(line, above))
+        parts += (_between(above, below, margin, is_running), below.text)
+    return "".join(parts)
 
 
-def _wraps(above: Piece, below: Piece, margin: float) -> bool:
-    """Whether the next word would not have fitted on the line."""
-    if above.text.count(" ") + 1 < _WORDS_IN_A_FULL_LINE or _ITEM.match(below.text):
-        return False
-    word = below.text.partition(" ")[0]
-    return above.right + (below.right - below.left) * (len(word) + 2) / len(below.text) > margin
+def _around(items: Sequence[T], index: int) -> Sequence[T]:
+    return items[max(0, index - _NEARBY) : index + _NEARBY]
+
+
+def _between(above: Piece, below: Piece, margin: float, is_running: bool) -> str:
+    if above.text.endswith(HYPHEN):
+        return ""
+    letter = (below.right - below.left) / len(below.text)
+    if len(above.text) < _LETTERS_IN_A_FULL_LINE or _ITEM.match(below.text):
+        return "\n"
+    if _WITHOUT_SPACES.match(above.text[-1]):
+        return "" if above.right + 2 * letter > margin else "\n"
+    if above.right + letter * (len(below.text.partition(" ")[0]) + 2) < margin:
+        return "\n"  # the next word would have fitted
+    if _ends_in_a_joint(above):
+        return ""
+    is_wrapped = above.text.count(" ") + 1 >= _WORDS_IN_A_FULL_LINE and (is_running or above.after == "space")
+    return " " if is_wrapped else "\n"
+
+
+def _share_a_column(one: Piece, other: Piece) -> bool:
+    return one.left <= other.right and other.left <= one.right
+
+
+def _ends_in_a_joint(line: Piece) -> bool:
+    return line.after != "space" and line.text.endswith(("-", "/")) and line.text[-2:-1].isalnum()
 
 
 def _is_cut(above: Piece, below: Piece) -> bool:
     """A narrow cell breaks a long address or number at any letter."""
-    if above.text.endswith(HYPHEN) or (above.text.endswith("-") and not above.text.endswith(" -")):
+    if above.text.endswith(HYPHEN) or _ends_in_a_joint(above):
         return True
-    if above.ends_in_space or ("@" in above.text and "@" in below.text):
+    if above.after == "space" or not _CODE.fullmatch(above.text) or "@" in set(above.text) & set(below.text):
         return False
-    is_code = _CODE.fullmatch(above.text) or (
-        "@" in below.text and "." in above.text and " " not in above.text
-    )
-    # Two numbers of the same length are a list, and not one number.
-    return bool(is_code) and len(below.text) != len(above.text)
+    # Two numbers of the same length are a list. And a word with a capital begins another line.
+    is_a_list = len(below.text) >= len(above.text) and not any(map(str.isalpha, below.text))
+    return not is_a_list and not below.text.partition(" ")[0].rstrip(":,").istitle()
 
 
 def _without_hyphens(text: str) -> str:

@@ -1,5 +1,6 @@
 """A PDF, page by page."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -10,12 +11,14 @@ from coatcheck_proxy.documents import marks
 from coatcheck_proxy.documents.formats import writing
 from coatcheck_proxy.documents.formats.pdf.annotations import read_annotations
 from coatcheck_proxy.documents.formats.pdf.flow import Flow
-from coatcheck_proxy.documents.formats.pdf.pieces import Glyphs
+from coatcheck_proxy.documents.formats.pdf.pieces import pieces_of
+from coatcheck_proxy.documents.formats.pdf.words import Words
 from coatcheck_proxy.documents.formats.reading import Reading
 from coatcheck_proxy.documents.job import File, Unreadable
 
 # A rule, or a box with round corners, has fewer.
 _SEGMENTS_OF_A_DRAWING = 20
+_GARBLED = re.compile(r"{0}(?:\s*{0})+".format(re.escape(marks.GARBLED)))
 
 
 def read_pdf(data: bytes, reading: Reading) -> str:
@@ -33,7 +36,8 @@ def read_pdf(data: bytes, reading: Reading) -> str:
             except PdfiumError:
                 flow.add_text(marks.not_read("Broken page"))
             reading.check_length(length)
-        return writing.lines([*flow.texts(), *_attached(document, reading)])
+        text = _GARBLED.sub(marks.GARBLED, writing.lines(flow.texts()))
+        return "\n".join([text, *_attached(document, reading)])
 
 
 def _open(data: bytes) -> PdfDocument:
@@ -47,7 +51,7 @@ def _open(data: bytes) -> PdfDocument:
 
 def _read_page(page: PdfPage, number: int, flow: Flow) -> int:
     """Returns how many characters it has."""
-    pieces = Glyphs(page.get_textpage()).pieces()
+    pieces = list(pieces_of(list(Words(page.get_textpage()))))
     notes = [*read_annotations(page, pieces), *_pictures(page)]
     flow.add_page(number, pieces)
     flow.add_text("\n".join(notes if pieces else [marks.NO_TEXT, *notes]))

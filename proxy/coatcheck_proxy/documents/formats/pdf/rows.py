@@ -14,7 +14,9 @@ Cell = list[Piece]
 Row = list[Cell]
 
 # In heights of a line: the most space between lines of one cell, and between lines that may be side by side.
-_TIGHT, _NEAR = 0.2, 0.6
+_TIGHT, _NEAR = 0.36, 0.8
+# From one line of a cell to the next, with a blank one between them.
+_LONGEST_STEP = 3
 # More lines than a table's row is likely to have.
 _TALL = 12
 # Fewer characters than a line in a column of prose has.
@@ -76,11 +78,18 @@ def _rows_in(lines: list[list[Piece]]) -> Iterator[Row]:
     if _is_a_form(earlier, later, len(lines)):
         for line in lines:
             yield from _rows_in([line])
-    elif len(cells) > 1 and (len(lines) <= _TALL or (len(cells) > 2 and min(map(len, cells)) <= 2)):
+    elif _is_a_row(cells, len(lines)):
         yield cells
     else:
         yield from rows_of(earlier)
         yield from rows_of(later)
+
+
+def _is_a_row(cells: Row, lines: int) -> bool:
+    steps = [(below.top - above.top) / above.height for cell in cells for above, below in pairwise(cell)]
+    if len(cells) < 2 or not all(-_NEAR < step < _LONGEST_STEP for step in steps):
+        return False
+    return lines <= _TALL or (len(cells) > 2 and min(map(len, cells)) <= 2)
 
 
 def _is_a_form(labels: list[Piece], values: list[Piece], lines: int) -> bool:
@@ -91,7 +100,7 @@ def _is_a_form(labels: list[Piece], values: list[Piece], lines: int) -> bool:
         return False
     gaps = [(below.top - above.bottom) / above.height for above, below in pairwise(labels)]
     has_colons = sum(label.text.endswith(":") for label in labels) * 2 > len(labels)
-    return has_colons or median(gaps) > 2 * _TIGHT or (lines > _TALL and _are_terse(labels + values))
+    return has_colons or median(gaps) > 1.5 * _TIGHT or (lines > _TALL and _are_terse(labels + values))
 
 
 def _are_terse(pieces: list[Piece]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from statistics import median
 
 from coatcheck_proxy.documents.formats.pdf.joining import cell_text
@@ -9,6 +10,7 @@ from coatcheck_proxy.documents.formats.pdf.rows import Cell, Row
 
 _DATA = re.compile(r"[0-9@]")
 _POINTS_ASTRAY = 2
+_CELLS_IN_MIND = 5
 _LINES_OF_PROSE, _WORDS_OF_PROSE = 4, 5
 
 
@@ -30,10 +32,11 @@ class Table:
 
     def takes(self, row: Row) -> bool:
         """Whether the row, which stands right below the table, belongs to it."""
-        columns = [self._under(cell)[:1] for cell in row]
-        taken = [column for found in columns for column in found]
-        # Otherwise what came first was a title over several columns.
-        return len(set(taken)) == len(taken) or self.height > 2
+        placed = [(cell, column) for cell in row for column in self._under(cell)[:1]]
+        if self.height > 2:
+            return sum(_lines_up(cell, column) for cell, column in placed) * 2 > len(row)
+        # If two cells lie below one, that was a title over several columns.
+        return len({column for _, column in placed}) == len(placed)
 
     def goes_on_with(self, row: Row) -> bool:
         """Whether the row, which stands elsewhere, has the very columns of this table."""
@@ -95,9 +98,13 @@ def _extent(cell: Cell) -> tuple[float, float]:
 
 
 def _lines_up(cell: Cell, column: _Column) -> bool:
-    (left, right), (above_left, above_right) = _extent(cell), _extent(next(reversed(column.cells.values())))
-    offsets = (left - above_left, right - above_right, (left + right - above_left - above_right) / 2)
-    return min(map(abs, offsets)) < _POINTS_ASTRAY
+    """With one of the cells above it: on the left, on the right, or in the middle."""
+    left, right = _extent(cell)
+    for above_left, above_right in map(_extent, islice(reversed(column.cells.values()), _CELLS_IN_MIND)):
+        offsets = (left - above_left, right - above_right, (left + right - above_left - above_right) / 2)
+        if min(map(abs, offsets)) < _POINTS_ASTRAY:
+            return True
+    return False
 
 
 def _is_prose(lines: Cell) -> bool:
