@@ -94,6 +94,8 @@ async def _answer(
     if memory or direct:
         await _protect_result(context, memory, call, grant, direct)
     record.lap("protect")
+    if outcome.failed and call.failure_key:
+        call.result[call.failure_key] = True
     result = {"tool_call_id": call.id, "status": "executed", "message": call.result}
     return result | {"failed": True} if outcome.failed else result
 

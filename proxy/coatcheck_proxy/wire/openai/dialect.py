@@ -8,7 +8,7 @@ from coatcheck.errors import CoatcheckError, InvalidInputError
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.errors import status_of
 from coatcheck_proxy.settings.server import UpstreamSettings
-from coatcheck_proxy.wire.dialect import Dialect, Target
+from coatcheck_proxy.wire.dialect import Dialect, Target, bearer_token
 
 _API_VERSION = re.compile(r"v1|preview|latest|\d{4}-\d\d-\d\d(?:-preview)?")
 _BY_DEPLOYMENT = ("chat/completions", "completions", "embeddings")
@@ -37,9 +37,7 @@ class OpenAIDialect(Dialect):
     failure_lines = (b"error:",)
 
     def credential(self, headers: Mapping[str, str]) -> str | None:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        bearer = token.strip() if scheme.lower() == "bearer" else headers.get("authorization")
-        return headers.get("api-key") or bearer or None
+        return headers.get("api-key") or bearer_token(headers)
 
     def error_body(self, error: CoatcheckError) -> Json:
         status = status_of(error)
