@@ -1,6 +1,7 @@
 """`coatcheck scan`: what the model would see."""
 
 import argparse
+import codecs
 import os
 import re
 import sys
@@ -10,6 +11,8 @@ from contextlib import closing
 from coatcheck import Engine, InvalidInputError, LimitError, Passage
 from coatcheck.tokenizer import count_types
 from coatcheck_proxy.codec import encode
+from coatcheck_proxy.documents.job import File, Unreadable
+from coatcheck_proxy.documents.reader import DocumentReader
 from coatcheck_proxy.pipeline.dry_scan import describe
 from coatcheck_proxy.settings.documents import DocumentSettings
 
@@ -20,14 +23,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", default="-", metavar="FILE", help="UTF-8 text; standard input if absent"
+        "file", nargs="?", default="-", metavar="FILE", help="a text or a document; standard input if absent"
     )
     parser.add_argument("--json", action="store_true", help="print the text and its spans as JSON")
     parser.epilog = "Exit status: 0 if nothing was found, 1 if something was, 2 on an error."
 
 
 def run(args: argparse.Namespace, engine: Engine, documents: DocumentSettings | None = None) -> int:
-    source = _read(args.file, engine.limits.characters)
+    source = _read(args.file, documents or DocumentSettings(), engine.limits.characters)
     with closing(engine.tokenizer("scan")) as tokenizer:
         [result] = tokenizer.tokenize(tokenizer.look_up([Passage(source)]), "model")
     text, tokens = result.text, result.tokens
@@ -44,22 +47,22 @@ def run(args: argparse.Namespace, engine: Engine, documents: DocumentSettings | 
     return FOUND if tokens else 0
 
 
-def _read(name: str, limit: int) -> str:
+def _read(name: str, documents: DocumentSettings, characters: int) -> str:
     source = "standard input" if name == "-" else name
     if name == "-" and os.isatty(0):
         print("Type or paste the text, then press Ctrl-D on a line of its own.", file=sys.stderr)
     try:
-        with open(0 if name == "-" else name, encoding="utf-8-sig", closefd=name != "-") as file:
-            text = file.read(limit + 1)
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            data = file.read(documents.file_bytes + 1)
     except OSError as error:
         raise InvalidInputError(f"{source}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InvalidInputError(f"{source} is not UTF-8 text; save it as UTF-8.") from None
-    if len(text) > limit:
-        raise LimitError(f"{source} has more than {limit:,} characters; see `limits.characters`.")
-    if "\0" in text:
-        raise InvalidInputError(f"{source} holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8.")
-    return text
+    if not data.removeprefix(codecs.BOM_UTF8).strip():
+        return data.decode("utf-8-sig")
+    try:
+        with closing(DocumentReader(documents, characters)) as reader:
+            return reader.read(File(data, name))
+    except Unreadable as why:
+        raise (LimitError if why.is_limit else InvalidInputError)(f"{source} {why.cause}.") from None
 
 
 def _for_terminal(text: str, tokens: Sequence[str]) -> str:

@@ -1,13 +1,14 @@
 """The lines in brackets that stand among a document's text: where a page begins, and what was not read."""
 
+import os
 import re
 
 NO_TEXT = "[No readable text here; it may be a scan]"
 GARBLED = "[Text in a font without a character map, not read]"
-PAGE = re.compile(r"^\[Page ([0-9]+)\]$", re.MULTILINE)
 
 _MARK = re.compile(r"\[(?:Page |Slide |Sheet: |No readable text)[^\n]*?\]|\[[^\[\]\n]*, not read[^\n]*?\]")
-_BETWEEN_WORDS = re.compile(r"_+|(?<=[^\W\d])[-+](?=[^\W\d])|(?<=[a-z])(?=[A-Z][a-z])")
+_BETWEEN_WORDS = re.compile(r"_+|(?<=[^\W\d])[-+.](?=[^\W\d])|(?<=[a-z])(?=[A-Z][a-z])")
+_LONGEST_NAME = 255
 
 
 def page(number: int) -> str:
@@ -25,8 +26,10 @@ def has_text(text: str) -> bool:
 
 
 def spaced(name: str) -> str:
-    """`Ilse_Varga_CV.pdf` as `Ilse Varga CV.pdf`, in which the analyzers can see a person."""
-    if "@" in name:
+    """`ilse_varga.pdf` as `Ilse Varga.pdf`, in which the analyzers can see a person."""
+    stem, extension = os.path.splitext(name)
+    if "@" in name or len(name) > _LONGEST_NAME:
         return name
-    stem, dot, extension = name.rpartition(".") if "." in name else (name, "", "")
-    return _BETWEEN_WORDS.sub(" ", re.sub(r"(?<=[^\W\d])\.(?=[^\W\d])", " ", stem)) + dot + extension
+    words = _BETWEEN_WORDS.sub(" ", stem)
+    has_one_case = words.islower() or words.isupper()
+    return (words.title() if has_one_case and " " in words else words) + extension

@@ -1,9 +1,11 @@
 """Puts text in the place of each attachment: a document's own, or a line that says what was left out."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from functools import partial
 
-from coatcheck import CoatcheckError, InvalidInputError, LimitError
+from coatcheck import CoatcheckError, InvalidInputError, LimitError, Passage
+from coatcheck_proxy.documents import marks
 from coatcheck_proxy.documents.cache import Outcome
 from coatcheck_proxy.documents.job import Unreadable
 from coatcheck_proxy.documents.reader import DocumentReader
@@ -22,12 +24,16 @@ async def replace_attachments(
     for index, attachment in enumerate(list(attachments)):
         outcome = await _read(context, reader, attachment)
         if isinstance(outcome, str):
-            text = f"[File: {attachment.name}]\n{outcome}" if attachment.name else outcome
+            text = outcome
         else:
-            named = f" ({attachment.name})" if attachment.name else ""
-            text = f"[An attachment{named} was left out here, and you cannot see it. It {outcome.cause}.]"
+            text = f"[An attachment was left out here, and you cannot see it. It {outcome.cause}.]"
             if attachment.is_new and not _was_refused(context, reader, attachment, index):
                 refusals.append(outcome)
+        if name := await _scannable(context, attachment.name):
+            if attachment.rename:
+                attachment.rename(name)
+            else:
+                text = f"[File: {name}]\n{text}"
         attachment.replace(text)
         characters += len(text)
         context.profile.engine.limits.check_characters(characters)
@@ -46,6 +52,17 @@ async def _read(context: Context, reader: DocumentReader, attachment: Attachment
     if outcome is None or (attachment.is_new and isinstance(outcome, Unreadable) and outcome.may_pass):
         return await reader.read_encoded(key, *file)
     return outcome
+
+
+async def _scannable(context: Context, name: str) -> str:
+    """A file's name as it is, or with its words apart if only that shows the personal data in it."""
+    spaced = marks.spaced(name)
+    if spaced == name:
+        return name
+    with closing(context.tokenizer()) as tokenizer:
+        scan = tokenizer.look_up([Passage(f"[File: {spaced}]")])
+        [hits] = await context.services.lanes.run(partial(tokenizer.detect, scan), 0, new=scan.pending)
+    return spaced if hits else name
 
 
 def _was_refused(context: Context, reader: DocumentReader, attachment: Attachment, index: int) -> bool:

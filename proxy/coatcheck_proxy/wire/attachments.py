@@ -11,6 +11,8 @@ class Attachment:
     is_file: bool = False
     """False for pictures, audio and video."""
     name: str = ""
+    rename: Callable[[str], None] | None = None
+    """Only where the format keeps the name in a field of its own. Elsewhere the name goes into the text."""
     media_type: str = ""
     data: str | None = None
     """Base64, or a data URL. None if the request only says where the file is."""
@@ -23,7 +25,7 @@ class Attachment:
 def newest_user_message(roles: Sequence[str]) -> int | None:
     """The index of the message that the user has just sent. None if it is a tool's turn.
 
-    Where a tool's result cannot hold a picture, agents put it into a user's message right after that result.
+    Where a tool's result cannot hold pictures, agents put them into user messages right after that result.
     """
     last = max((index for index, role in enumerate(roles) if role in ("user", "tool")), default=None)
     if last is None:
@@ -31,7 +33,6 @@ def newest_user_message(roles: Sequence[str]) -> int | None:
     first = last
     while first > 0 and roles[first] == "user":
         first -= 1
-    # Later messages may be the user's own again, but an agent that opens several pictures sends one for each.
     return None if roles[first] == "tool" else last
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from coatcheck import InvalidInputError, LimitError, Limits
 from coatcheck_proxy.cli import scan
+from tests.documents.samples import sample
 from tests.support.analyzers import CARD, MAIL, NAME, fixed_names_engine
 
 TOKEN = r"EMAIL_ADDRESS_[a-z0-9]{8}"
@@ -95,10 +96,23 @@ def test_one_document_over_several_lines_is_read_whole(run):
     assert json.loads(out)["phone"][0][0].startswith("PHONE_NUMBER_")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_refused_rather_than_found_clean(run, encoding):
-    with pytest.raises(InvalidInputError, match=r"note\.txt .* save it as UTF-8"):
-        run(f"{'é' * (encoding == 'cp1252')} {MAIL}".encode(encoding))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
+def test_another_encoding_reads_like_a_clean_file(run, encoding):
+    text = f"René: {MAIL}"
+    assert json.loads(run(text.encode(encoding), "--json")[1])["spans"][0]["start"] == text.index(MAIL)
+
+
+def test_what_is_no_text_is_refused_rather_than_found_clean(run):
+    with pytest.raises(InvalidInputError, match=r"note\.txt .* save text as UTF-8"):
+        run(MAIL.encode("utf-16-le"))
+    with pytest.raises(InvalidInputError, match=r"note\.txt has no readable text"):
+        run(sample("scan.pdf"))
+
+
+@pytest.mark.parametrize("name", ["columns.pdf", "contract.docx", "book.xlsx", "talk.pptx"])
+def test_a_document_is_read_whatever_its_name(run, name):
+    status, out = run(sample(name))
+    assert status == 1 and re.search(TOKEN, out) and "fernpost" not in out and NAME not in out
 
 
 def test_text_past_the_limit_is_refused(run):
