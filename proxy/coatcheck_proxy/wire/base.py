@@ -1,7 +1,7 @@
 """What the pipeline asks of a wire format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from coatcheck_proxy.codec import Json, decode_object, encode
@@ -76,6 +76,24 @@ class Reader(ABC):
         return self.encode(body)
 
 
+class Signed(ABC):
+    """The blocks of a request that the provider has signed together with all that came before them."""
+
+    @abstractmethod
+    def signatures(self, body: Json) -> list[str]: ...
+
+    @abstractmethod
+    def is_refusal(self, error: bytes) -> bool:
+        """Whether the body of an error says that one of them no longer fits."""
+
+    @abstractmethod
+    def refused(self, body: Json, error: bytes) -> list[str]:
+        """The signatures of the blocks that the request must then do without."""
+
+    @abstractmethod
+    def leave_out(self, body: Json, signatures: Collection[str]) -> None: ...
+
+
 class Wire(ABC):
     """One route's format. It says where things sit, and decides nothing."""
 
@@ -87,6 +105,7 @@ class Wire(ABC):
     """False if its replies hold none, and pass byte for byte."""
     lasting_tokens = False
     """Its tokens end up in the user's own store, so they go by caller and need a lasting key."""
+    signed: Signed | None = None
 
     def list_tools(self, body: Json, toolset: Toolset) -> None:  # noqa: B027
         """Only for formats that have tools."""

@@ -7,6 +7,7 @@ from coatcheck_proxy.errors import invalid_reply
 from coatcheck_proxy.wire.anthropic.dialect import ANTHROPIC
 from coatcheck_proxy.wire.anthropic.reply import error_of, read_message
 from coatcheck_proxy.wire.anthropic.request import read_request
+from coatcheck_proxy.wire.anthropic.signed import SignedBlocks
 from coatcheck_proxy.wire.anthropic.stream import MessagesStream
 from coatcheck_proxy.wire.anthropic.tool_lists import blocks_of, list_tools
 from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply, Wire
@@ -18,6 +19,7 @@ from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
 
 class _Prompt(Wire):
     dialect = ANTHROPIC
+    signed = SignedBlocks()
 
     def list_tools(self, body: Json, toolset: Toolset) -> None:
         list_tools(body, toolset)
