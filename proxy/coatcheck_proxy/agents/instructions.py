@@ -33,9 +33,16 @@ def without_false_alarms(agent: Agent, texts: Sequence[Text], found: Sequence[Hi
             false = {hit for hit in suspects if text.text[hit.start : hit.end] in agent.own_values}
             if _is_instruction(text):
                 false.update(hit for hit in suspects if _is_false(agent, text, hit, instructions))
-            hits = [hit for hit in hits if hit not in false] if false else hits
+            hits = [_within_home(text.text, hit) for hit in hits if hit not in false]
         kept.append(hits)
     return kept
+
+
+def _within_home(text: str, hit: Hit) -> Hit:
+    """The tagger may take the next folder for part of the name, and the model would not see that it is one."""
+    slash = text.find("/", hit.start + 1, hit.end)
+    in_home = slash > 0 and hit.type == "PERSON" and text.endswith(("/home/", "/Users/"), 0, hit.start)
+    return hit._replace(end=slash) if in_home and "memory" not in hit.providers else hit
 
 
 def _is_instruction(text: Text) -> bool:

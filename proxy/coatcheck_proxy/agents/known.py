@@ -22,6 +22,8 @@ class Agent:
     """What its instructions have the model write, and is personal nowhere."""
     script_tools: frozenset[str] = frozenset()
     """Local tools that take JavaScript, which calls other tools."""
+    sealing_tools: frozenset[str] = frozenset()
+    """The provider encrypts what the model sends to another agent with these, tokens and all."""
     remote_arguments: re.Pattern[str] | None = None
     """Arguments with which a local tool's call leaves the machine."""
 
@@ -36,16 +38,17 @@ _CODEX_FUNCTIONS = _names(
     spawn_agent send_input"""
 )
 
+_CODEX_MESSAGES = _names("collaboration.spawn_agent collaboration.send_message collaboration.followup_task")
+
 CODEX = Agent(
     name="Codex",
     user_agent="codex",
     telltale="x-codex-turn-metadata",
     local_tools=_CODEX_FUNCTIONS.union(
         (f"functions.{name}" for name in _CODEX_FUNCTIONS),
+        _CODEX_MESSAGES,
         _names(
-            """collaboration.spawn_agent collaboration.send_message collaboration.followup_task
-            multi_agent_v1.spawn_agent multi_agent_v1.send_input message_user.request_user_input
-            goals.create_goal"""
+            "multi_agent_v1.spawn_agent multi_agent_v1.send_input message_user.request_user_input goals.create_goal"
         ),
     ),
     headers=re.compile(
@@ -53,6 +56,7 @@ CODEX = Agent(
     ),
     own_words=_names("Codex ChatGPT OpenAI GPT"),
     script_tools=_names("exec functions.exec"),
+    sealing_tools=_CODEX_MESSAGES,
 )
 
 CLAUDE_CODE = Agent(

@@ -1,7 +1,10 @@
 """Points a command at the proxy: by the environment, and by each agent's own settings, which would win over it."""
 
 import json
+import os
 import re
+import shlex
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +14,7 @@ from coatcheck.errors import ConfigurationError
 # Also as `npx @openai/codex@latest` and `claude.exe`.
 _PROGRAM = re.compile(r"(?:.*[/\\])?(codex|claude|opencode)(?:-code|-ai)?(?:@[\w.-]+|\.(?:js|exe|cmd))?")
 _LAUNCHERS = ("npx", "bunx", "pnpm", "pnpx", "yarn", "npm", "node", "env", "timeout", "nice", "nohup", "time")
+_GOES_PAST = re.compile(r"--(?:oss|cloud|remote|remote-control|attach)(?:=|\Z)|model_provider *=")
 _CLAUDE_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 
 
@@ -31,8 +35,10 @@ def pointed_at(
             f"{given[0]} is set. Give that provider as `--upstream URL`, with its /v1, or unset the variable."
         )
     arguments = list(command[after:])
+    if past := [word for word in arguments if agent and _GOES_PAST.match(word)]:
+        raise ConfigurationError(f"With `{past[0].partition('=')[0]}`, {agent} would go past Coatcheck.")
     if agent == "codex":
-        arguments = _for_codex(address, arguments, environment)
+        arguments = [*_codex_options(address, environment), *arguments]
     elif agent == "claude":
         arguments = _for_claude(address, arguments, environment)
     # An outbound proxy would see the requests before they are protected.
@@ -51,13 +57,26 @@ def _find_agent(command: Sequence[str]) -> tuple[str, int]:
     return "", 1
 
 
-def _for_codex(address: str, arguments: list[str], environment: Mapping[str, str]) -> list[str]:
+def _codex_options(address: str, environment: Mapping[str, str]) -> list[str]:
     """With a provider of its own, Codex compacts into text, which outlasts the proxy, and tries no WebSocket."""
     key = next((name for name in ("CODEX_API_KEY", "OPENAI_API_KEY") if environment.get(name)), None)
     sign_in = f'env_key="{key}"' if key else "requires_openai_auth=true"
     provider = f'{{name="Coatcheck",base_url="{address}/v1",wire_api="responses",{sign_in}}}'
-    options = ["-c", f"model_providers.coatcheck={provider}", "-c", 'model_provider="coatcheck"']
-    return [*options, *arguments]
+    return ["-c", f"model_providers.coatcheck={provider}", "-c", 'model_provider="coatcheck"']
+
+
+def with_codex_wrapped(launch: Launch, address: str, folder: Path) -> Launch:
+    """Codex reads no address from the environment, so a script or shell that starts it finds this in its place."""
+    environment = launch.environment
+    codex = shutil.which("codex", path=environment.get("PATH"))
+    if not codex or os.name != "posix" or _find_agent(launch.command)[0] == "codex":
+        return launch
+    wrapper = folder / "codex"
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join([codex, *_codex_options(address, environment)])} "$@"\n')
+    wrapper.chmod(0o700)
+    return Launch(
+        launch.command, environment | {"PATH": f"{folder}{os.pathsep}{environment.get('PATH', '')}"}
+    )
 
 
 def _for_claude(address: str, arguments: list[str], environment: Mapping[str, str]) -> list[str]:

@@ -18,7 +18,8 @@ GAP = re.compile(rf"(?:[{_SIGNS}]|\\++[bfnrtu]?)++")
 _GAP_IN_JSON = re.compile(
     rf"(?:[{_SIGNS}]|(?:\\\\)++[bfnrtu]?|\\[bfnrt]|\\(?=\")|\\u00[0-7][0-9A-Fa-f]|\\u(?:0085|00[aA]0|202[89]))++"
 )
-_HIDES_SOMETHING = re.compile(r"[^-_.@+=:/]")
+JOINERS = "-_.@+=:/"
+"""The only signs of ASCII that a token can hide."""
 
 
 def in_pieces(text: Text, hits: Sequence[Hit]) -> Sequence[Hit]:
@@ -33,7 +34,7 @@ def in_pieces(text: Text, hits: Sequence[Hit]) -> Sequence[Hit]:
             pieces.append(hit)
             continue
         for start, end in between(_GAP_IN_JSON if is_parsed else GAP, text.text, hit.start, hit.end):
-            if _HIDES_SOMETHING.search(text.text, start, end):
+            if text.text[start:end].strip(JOINERS):
                 pieces.append(hit._replace(start=start, end=end, depth=int(is_parsed), is_number=False))
     return pieces
 

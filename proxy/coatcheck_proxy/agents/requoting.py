@@ -7,7 +7,7 @@ from coatcheck.detection.known import KnownValues
 from coatcheck.text.excerpt import Excerpt
 from coatcheck.text.value_forms import decoded_forms
 from coatcheck.tokenizer import Hits, Tokenizer
-from coatcheck_proxy.agents.pieces import GAP, between
+from coatcheck_proxy.agents.pieces import GAP, JOINERS, between
 from coatcheck_proxy.memory.forms import is_ordinary
 from coatcheck_proxy.memory.values import Values
 
@@ -60,6 +60,6 @@ def _forms(wholes: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     for whole, type_ in wholes:
         for spelling in filter(GAP.search, {whole, *decoded_forms(whole)}):
             plain = _unquoted(spelling)
-            for form in (plain, *plain.split()):
+            for form in (plain, *(piece.strip(JOINERS) for piece in plain.split())):
                 if len(form) >= _TELLING and not is_ordinary(form, type_):
                     yield form, type_

@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from logging.handlers import MemoryHandler
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from coatcheck.errors import ConfigurationError
-from coatcheck_proxy.agents.launch import Launch, pointed_at
+from coatcheck_proxy.agents.launch import Launch, pointed_at, with_codex_wrapped
 from coatcheck_proxy.agents.preset import PRESET
 from coatcheck_proxy.settings import Settings
 
@@ -45,8 +47,9 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     has_upstream = "base_url" in settings.upstream.model_fields_set or bool(
         getattr(settings, "upstreams", ())
     )
-    with listen("127.0.0.1", 0) as listener, _log_held_back():
+    with listen("127.0.0.1", 0) as listener, TemporaryDirectory() as folder, _log_held_back():
         launch = pointed_at(address_of(listener), command, os.environ, has_upstream=has_upstream)
+        launch = with_codex_wrapped(launch, address_of(listener), Path(folder))
         # Nothing under `server` applies to a proxy that has one client.
         private = Settings.model_validate({"server": {"drain_timeout": 1}})
         server = uvicorn.Server(uvicorn_config(partial(tuned_app, Runtime.build(settings), None), private))

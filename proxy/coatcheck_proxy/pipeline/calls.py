@@ -43,6 +43,7 @@ class Calls:
         self._conversation = conversation
         self._restoration = restoration
         self._recall = recall
+        self._hands_over = False
         self._grants: list[tuple[Call, grants.Grant]] = []
 
     def authorize(self, calls: Sequence[Call]) -> None:
@@ -69,6 +70,8 @@ class Calls:
         if withheld := [one.original.token for decision in decisions.values() for one in decision.withheld]:
             tool = call.name if offer else UNKNOWN_TOOL
             record(Crossing("tool_input", "protected", count_types(withheld), tool))
+        if self._tools.agent and call.name in self._tools.agent.sealing_tools:
+            self._hands_over = True
         tokenized = call.arguments.text if call.arguments else ""
         inline = call.name not in self._tools.by_callback
         for text, decision in decisions.items():
@@ -120,6 +123,8 @@ class Calls:
 
     async def issue_grants(self) -> None:
         services, caller = self._context.services, self._context.caller.id
+        if self._hands_over and self._recall:
+            await self._recall.hand_over()
         for call, grant in self._grants:
             holder, key = call.ids[-1]
             try:

@@ -9,9 +9,10 @@ from coatcheck.tools import needs_original
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
-from coatcheck_proxy.vault.history import KeptResult, conversation_expired
+from coatcheck_proxy.vault.history import History, KeptResult, conversation_expired
 from coatcheck_proxy.wire.base import StoredHistory, Wire
 from coatcheck_proxy.wire.parts import RequestParts, Text
+from coatcheck_proxy.wire.sealed import SEALED_KEYS
 
 
 class Recall:
@@ -32,6 +33,7 @@ class Recall:
         """Set if every other unknown token means that values were lost."""
         self._files: list[str] = []
         """What a coding agent's tools have shown the model."""
+        self._has_sealed_message = False
 
     async def stored_history(self, body: Json) -> str | None:
         """Returns the name of the conversation that the request goes on with, if it refers to one."""
@@ -68,7 +70,10 @@ class Recall:
         foreign = self._tokenizer.foreign_tokens
         self._lost = {token for text in self._unbacked for token in foreign(text.text)}
         self._unbacked = []
-        if self._context.profile.tools.agent:
+        if agent := self._context.profile.tools.agent:
+            self._has_sealed_message = bool(agent.sealing_tools) and any(
+                text.context in SEALED_KEYS for text in texts
+            )
             self._files = [t.text for t in texts if t.message.role == "tool" and not t.message.by_model]
         if self._history.is_open_ended:
             self._in_request = {token for text in texts for token in foreign(text.text)}
@@ -96,8 +101,21 @@ class Recall:
 
     async def save_conversation(self) -> None:
         """Before the model is called: the provider adds a turn whether or not its reply gets through."""
+        if self._has_sealed_message:
+            self._tokenizer.adopt(await self._handed_over(self._context.history()), earlier=False)
         if self._stored and self._stored.conversation and self._stored.store:
             await self._history.save_turn(self._stored.conversation, self._originals())
+
+    async def hand_over(self) -> None:
+        """Keeps the originals for an agent that gets an encrypted message, in which no token can be restored."""
+        if originals := self._originals():
+            history = self._context.history()
+            await self._handed_over(history)  # so that only new ones are added
+            await history.save_turn(f"agents:{self._conversation}", originals)
+
+    async def _handed_over(self, history: History) -> list[Original]:
+        _, originals = await history.recall(StoredHistory(None, f"agents:{self._conversation}", store=True))
+        return originals
 
     async def save_reply(self, reply: Json) -> None:
         if self._wire and self._stored and (names := self._wire.stored_reply(reply)):

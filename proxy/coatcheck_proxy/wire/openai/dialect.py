@@ -31,8 +31,14 @@ class OpenAIDialect(Dialect):
     to_client = re.compile(
         rb"x-ratelimit-|retry-after|x-should-retry$|x-request-id$|openai-|x-codex-|apim-request-id$"
     )
-    # Codex, opencode and Claude Code.
-    session_headers = ("session-id", "thread-id", "x-opencode-session-id", "x-claude-code-session-id")
+    # Codex, opencode and Claude Code. A sub-agent belongs to its parent's conversation.
+    session_headers = (
+        "session-id",
+        "thread-id",
+        "x-parent-session-id",
+        "x-opencode-session-id",
+        "x-claude-code-session-id",
+    )
     # Older llama.cpp servers say this and then `[DONE]`, as if the answer were whole.
     failure_lines = (b"error:",)
 
