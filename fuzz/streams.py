@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -95,10 +94,9 @@ class _Pipeline:
         settings = validated(
             {"output": output, "tools": tools, "privacy": privacy, "vault": {"state_dir": False}}
         )
-        self._runtime = Runtime.build(settings, engine=planted.engine(), observer=self._observe)
         self._upstream = _Upstream()
-        self._runtime.profile = replace(
-            self._runtime.profile, upstreams=dict.fromkeys(self._runtime.profile.upstreams, self._upstream)
+        self._runtime = Runtime.build(
+            settings, engine=planted.engine(), observer=self._observe, upstream=self._upstream
         )
         self._sessions = 0
         self.call(_CHAT, "application/json", [b"{}"])

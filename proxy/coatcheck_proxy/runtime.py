@@ -3,49 +3,50 @@
 import asyncio
 import logging
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coatcheck import Engine
 from coatcheck.events import Observer
 from coatcheck.tools import Authorizer
-from coatcheck_proxy.assembly.engine import build_engine, findable_types, threads_of
-from coatcheck_proxy.assembly.profile import build_profile, with_policy_of
-from coatcheck_proxy.callers.identity import Identity
+from coatcheck_proxy.assembly.engine import threads_of
+from coatcheck_proxy.assembly.parts import Part, Parts, close_parts
+from coatcheck_proxy.assembly.policy import Assembler, Policy, warn_of_restart, with_policy_of
+from coatcheck_proxy.clients.upstream import Upstream
 from coatcheck_proxy.documents.reader import DocumentReader
 from coatcheck_proxy.memory.state import open_state
 from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.pipeline.lanes import Lanes
 from coatcheck_proxy.pipeline.profile import Context, Profile, Services
-from coatcheck_proxy.pipeline.tool_access import ToolAccess
 from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.settings.profiles import DEFAULT
 from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.telemetry.metrics import Metrics
 from coatcheck_proxy.vault import open_vault
+
+if TYPE_CHECKING:
+    from coatcheck_proxy.telemetry.traces import Traces
 
 log = logging.getLogger("coatcheck")
 
 # Threads for analyzers that mostly wait, as for another service.
 _WAITING_THREADS = 32
-# Longer than a request waits for an identity provider's keys.
-_KEY_FETCH_SECONDS = 30
 
 _LAST_WORDS_SECONDS = 2
 
 
 @dataclass(repr=False, eq=False)
 class Runtime:
-    settings: Settings
-    key: bytes
-    identity: Identity
-    profile: Profile
+    assembler: Assembler
+    policy: Policy
     services: Services
     metrics: Metrics
-    authorizer: Authorizer | None = None
     observer: Observer | None = None
+    traces: "Traces | None" = None
     requests: set[asyncio.Task[Any]] = field(default_factory=set)
     retiring: set[asyncio.Task[None]] = field(default_factory=set)
-    """Each closes a replaced policy, once nothing uses it."""
+    """Each closes what a reload has replaced, once nothing uses it."""
     checking: asyncio.Future[tuple[bool, dict[str, str | None]]] | None = None
     """The latest check of the analyzers."""
     stopping_since: float | None = None
@@ -58,60 +59,95 @@ class Runtime:
         engine: Engine | None = None,
         authorizer: Authorizer | None = None,
         observer: Observer | None = None,
+        upstream: Upstream | None = None,
     ) -> "Runtime":
         key, memory_file = open_state(settings)
-        engine = engine or build_engine(settings, key)
-        waits = any(provider.analyzer.waits for provider in engine.analysis.providers)
-        threads = _WAITING_THREADS if waits else threads_of(settings)
-        profile, metrics = build_profile(settings, engine, authorizer), Metrics()
+        assembler = Assembler(key, engine, authorizer, upstream)
+        policy, metrics = assembler.policy(settings, Parts()), Metrics()
+        policy.warn_of_monitoring()
+        analysis = policy.engine.analysis
+        waits = any(provider.analyzer.waits for provider in analysis.providers)
         services = Services(
             open_vault(settings.vault, key),
             settings.vault,
             Memory(key, settings.vault, memory_file, metrics.memory_trouble),
-            Lanes(settings.limits, threads, instant=engine.analysis.instant),
+            Lanes(
+                settings.limits, _WAITING_THREADS if waits else threads_of(settings), instant=analysis.instant
+            ),
             DocumentReader(settings.documents, settings.limits.characters),
         )
-        return cls(
-            settings, key, Identity(settings.callers, key), profile, services, metrics, authorizer, observer
-        )
+        runtime = cls(assembler, policy, services, metrics, observer)
+        if settings.tracing:
+            from coatcheck_proxy.telemetry.traces import Traces
+
+            runtime.traces = Traces(settings.tracing)
+        return runtime
+
+    @property
+    def settings(self) -> Settings:
+        return self.policy.settings
+
+    @property
+    def profile(self) -> Profile:
+        """That of the callers whom no other fits."""
+        return self.policy.profiles[DEFAULT]
 
     @property
     def engine(self) -> Engine:
-        return self.profile.engine
+        return self.policy.engine
 
     async def admit(self, credential: str | None, record: Record) -> Context:
         """Authenticates a caller, and chooses the profile that its request keeps to the end."""
-        identity, profile = (
-            self.identity,
-            self.profile,
-        )  # both of one moment, whatever a reload does meanwhile
-        caller = await identity.authenticate(credential)
-        record.caller = caller.id
-        return Context(caller, profile, self.services, record)
+        policy, services = self.policy, self.services
+        caller = await policy.identity.authenticate(credential)
+        profile = policy.profile_of(caller)
+        record.caller, record.profile, record.policy = caller.id, profile.name, profile.fingerprint
+        if former := policy.identity.former(credential, caller):
+            services = replace(services, vault=services.vault.with_former(former))
+        return Context(caller, profile, services, record)
 
-    def reload(self, settings: Settings) -> None:
-        """Takes over callers and tool policy. If they are not valid, it raises and the old ones stay."""
-        merged = with_policy_of(settings, self.settings, findable_types(self.engine))
-        identity, tools = Identity(merged.callers, self.key), ToolAccess.build(merged.tools, self.authorizer)
-        if others := [name for name, section in settings if section != getattr(merged, name)]:
-            log.warning("Changes to %s take a restart.", ", ".join(f"`{name}`" for name in others))
-        grace = _KEY_FETCH_SECONDS if self.settings.callers and self.settings.callers.jwt else 0
-        task = asyncio.create_task(self._retire(self.identity, self.profile.tools, grace))
+    def account(self, record: Record, headers: Mapping[str, str]) -> None:
+        """Ends a request's record: in the metrics, the audit line and a trace."""
+        record.close()
+        if self.traces:
+            self.traces.export(record, headers)
+
+    async def reload(self, settings: Settings) -> None:
+        """Takes over the policy. If it is not valid, this raises and the old one stays. One call at a time."""
+        parts = Parts(self.policy.parts.used)
+        try:
+            # A long list of terms takes a second, in which requests go on under the old policy.
+            policy = await asyncio.to_thread(self.next_policy, settings, parts)
+        except Exception:
+            await close_parts(parts.used, but=self.policy.parts.used)
+            raise
+        self.enforce(policy)
+
+    def next_policy(self, settings: Settings, parts: Parts | None = None) -> Policy:
+        merged = with_policy_of(settings, self.settings)
+        policy = self.assembler.policy(merged, parts or Parts(self.policy.parts.used))
+        warn_of_restart(settings, merged)
+        return policy
+
+    def enforce(self, policy: Policy) -> None:
+        task = asyncio.create_task(self._retire(self.policy.parts.used, policy.parts.used))
         self.retiring.add(task)
         task.add_done_callback(self.retiring.discard)
-        self.settings, self.identity, self.profile = merged, identity, replace(self.profile, tools=tools)
+        self.policy = policy
+        log.info("Reloaded the policy.")
+        policy.warn_of_monitoring()
 
-    async def _retire(self, identity: Identity, tools: ToolAccess, grace: float) -> None:
+    async def _retire(self, old: Sequence[Part], new: Sequence[Part]) -> None:
         try:
-            await asyncio.sleep(grace)
-            if self.services.runs:
-                await asyncio.wait(self.services.runs)
+            # A request can start a tool, which then outlasts it.
+            for tasks in (self.requests, self.services.runs):
+                if tasks:
+                    await asyncio.wait(tasks)
         finally:
-            await identity.close()
-            await tools.close()
+            await close_parts(old, but=new)
 
     async def close(self) -> None:
-        services, profile = self.services, self.profile
+        services = self.services
         if self.requests:
             # The server has cancelled these, but does not wait while they save and tell their clients.
             await asyncio.wait(self.requests, timeout=_LAST_WORDS_SECONDS)
@@ -121,13 +157,12 @@ class Runtime:
         for task in self.retiring:
             task.cancel()
         await asyncio.gather(*self.retiring, return_exceptions=True)
-        await self.identity.close()
-        await profile.tools.close()
-        for upstream in profile.upstreams.values():
-            await upstream.close()
         await services.vault.close()
         await services.memory.close()
         services.lanes.close()
         services.documents.close()
-        profile.inspection.close()
-        profile.engine.close()
+        await close_parts(self.policy.parts.used)
+        if self.assembler.engine:
+            self.assembler.engine.close()
+        if self.traces:
+            await asyncio.to_thread(self.traces.close)

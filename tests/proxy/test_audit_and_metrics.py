@@ -61,7 +61,12 @@ def test_one_line_says_what_crossed_each_boundary(client, model, audit, stream):
     assert line.pop("ms").keys() == {"protect", "inspect_input", "upstream", "restore", "total"}
     assert line.pop("time").endswith("+00:00")
     allowed = {"inspector": "house", "outcome": "allowed", "detail": None}
+    assert len(line.pop("policy")) == 12
+    assert line.pop("usage", None) == (None if stream else {"input_tokens": 1, "output_tokens": 1})
     assert line == {
+        "profile": "default",
+        "upstream": "default",
+        "model": "m",
         "request_id": response.headers["x-coatcheck-request-id"],
         "caller": "key:app",
         "route": "/v1/chat/completions",

@@ -123,7 +123,7 @@ def test_what_is_withdrawn_between_a_response_and_its_callback_is_honoured(rig):
 def test_a_reload_changes_keys_and_lets_streams_and_running_tools_finish(rig):
     def rotate(config):
         config["callers"]["api_keys"][0]["key"] = f"new-{KEYS['caller']}"
-        config["output"] = {"action": "block"}
+        config["limits"]["texts"] = 1
 
     calls, done = rig.calls_of("crm"), threading.Event()
     rig.crm.received.clear()
@@ -142,7 +142,7 @@ def test_a_reload_changes_keys_and_lets_streams_and_running_tools_finish(rig):
         go_on.set()
         done.set()
         assert (text_of(stream), running.result()["message"]["content"]) == (MAIL, "done")
-    assert "Changes to `output` take a restart" in rig.proxy.output()
+    assert "Changes to `limits` take a restart" in rig.proxy.output()
 
 
 def test_an_invalid_file_leaves_the_old_policy_in_force(rig):
@@ -225,7 +225,7 @@ def test_replaced_executors_are_closed(start, upstream, model):
 
     # An observer is called on the server's loop, as the signal's handler is.
     runtime.observer = lambda event: (
-        getattr(event, "stage", "") == "execute" and runtime.reload(runtime.settings)
+        getattr(event, "stage", "") == "execute" and runtime.enforce(runtime.next_policy(runtime.settings))
     )
     before = connections()
     for _ in range(5):

@@ -1,7 +1,9 @@
 """The engine that the settings describe."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 from coatcheck import Analysis, Analyzer, Engine, Evidence, Limits, Passage, Provider
 from coatcheck._support.cpus import usable_cpus
@@ -9,14 +11,19 @@ from coatcheck.analyzers.rules import Rule
 from coatcheck.engine import require_findable, rule_providers
 from coatcheck.entities import DEFAULT_TYPES
 from coatcheck.errors import ConfigurationError
+from coatcheck_proxy.assembly.parts import Part, Parts
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.analysis import AnyProvider
+from coatcheck_proxy.settings.terms import TermList
 
 log = logging.getLogger("coatcheck")
 
 
 class _Nothing(Analyzer):
     instant = True
+
+    def __init__(self, types: frozenset[str] = frozenset()) -> None:
+        self.types = types
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
         return [[] for _ in passages]
@@ -26,15 +33,38 @@ def threads_of(settings: Settings) -> int:
     return settings.analysis.threads or max(1, usable_cpus() // settings.server.workers)
 
 
-def build_engine(settings: Settings, key: bytes | None = None) -> Engine:
-    """`key` stands in for a `privacy.key` that is not set."""
-    privacy, analysis = settings.privacy, settings.analysis
+def build_engine(settings: Settings, key: bytes | None = None, parts: Parts | None = None) -> Engine:
+    """`key` stands in for a `privacy.key` that is not set. Engines with the same `parts` share their models."""
+    privacy, parts = settings.privacy, parts or Parts()
     limits = Limits(settings.limits.characters, settings.limits.nesting, settings.limits.spans)
     if not privacy.enabled:
         return Engine(Analysis([Provider("none", _Nothing())], cache_entries=0), limits=limits)
-    providers = [_provider(name, provider, settings) for name, provider in analysis.providers.items()]
-    providers += rule_providers([Rule(**rule.model_dump()) for rule in privacy.rules])
-    combined = Analysis(
+    providers = list(_providers(settings, parts))
+    analysis = parts.get(("analysis", *providers), partial(_analysis, providers, settings))
+    check_types(settings, analysis.types)
+    options: dict[str, Any] = {
+        "key": privacy.key.get_secret_value() if privacy.key else key,
+        "entity_types": privacy.entity_types,
+        "allow": privacy.allow,
+        "public_figures": privacy.public_figures,
+        "names": privacy.names,
+        "limits": limits,
+    }
+    return parts.get(("engine", analysis, options), partial(_engine, analysis, options))
+
+
+def _engine(analysis: Analysis, options: dict[str, Any]) -> Engine:
+    engine = Engine(analysis, **options)
+    if uncovered := sorted(engine.types - analysis.types):
+        log.warning(
+            "No analyzer finds these default types, so they reach the model: %s.", ", ".join(uncovered)
+        )
+    return engine
+
+
+def _analysis(providers: Sequence[Provider], settings: Settings) -> Analysis:
+    analysis = settings.analysis
+    return Analysis(
         providers,
         mode=analysis.mode,
         primary=analysis.primary_provider,
@@ -44,25 +74,38 @@ def build_engine(settings: Settings, key: bytes | None = None) -> Engine:
         aliases=analysis.entity_aliases,
         cache_entries=analysis.cache_entries,
     )
-    check_types(settings, combined.types)
-    engine = Engine(
-        combined,
-        key=privacy.key.get_secret_value() if privacy.key else key,
-        entity_types=privacy.entity_types,
-        allow=privacy.allow,
-        public_figures=privacy.public_figures,
-        names=privacy.names,
-        limits=limits,
-    )
-    if uncovered := sorted(engine.types - engine.analysis.types):
-        log.warning(
-            "No analyzer finds these default types, so they reach the model: %s.", ", ".join(uncovered)
-        )
-    return engine
 
 
-def findable_types(engine: Engine) -> frozenset[str]:
-    return engine.analysis.types
+def _providers(settings: Settings, parts: Parts) -> Iterator[Provider]:
+    privacy = settings.privacy
+    for name, entry in settings.analysis.providers.items():
+        # Of all analyzers, only the patterns depend on a profile.
+        key = ("patterns", name, privacy.entity_types) if entry.kind == "patterns" else ("analyzer", name)
+        try:
+            analyzer = parts.get(key, partial(_analyzer, entry, settings), needs_closing=True)
+            build = partial(Provider, name, analyzer, entry.minimum_score, entry.entity_aliases)
+            yield parts.get(("provider", analyzer), build)
+        except ConfigurationError as error:
+            raise ConfigurationError(f"analysis.providers.{name}: {error.message}") from None
+    rules = [Rule(**rule.model_dump()) for rule in privacy.rules]
+    yield from parts.get(("rules", rules), partial(rule_providers, rules))
+    for type_, terms in privacy.terms.items():
+        yield parts.get(("terms", type_, terms), partial(_terms, type_, terms))
+
+
+def _terms(type_: str, terms: TermList) -> Provider:
+    from coatcheck.analyzers.terms import Terms
+
+    try:
+        return Provider(f"terms.{type_}", Terms(type_, terms.text.split("\n")), always=True)
+    except ConfigurationError as error:
+        raise ConfigurationError(f"privacy.terms.{type_}: {error.message}") from None
+
+
+def stand_ins(parts: Parts) -> list[Part]:
+    """Analyzers that declare the same types and hold no model: enough to check another policy with."""
+    analyzers = (part for part in parts.used if part.key[0] == "analyzer")
+    return [Part(part.key, _Nothing(part.value.types), False) for part in analyzers]
 
 
 def check_types(settings: Settings, findable: frozenset[str]) -> None:
@@ -86,13 +129,6 @@ def _language(provider: AnyProvider, settings: Settings) -> str:
     if provider.kind == "presidio" and provider.language:
         return provider.language
     return settings.analysis.language
-
-
-def _provider(name: str, provider: AnyProvider, settings: Settings) -> Provider:
-    try:
-        return Provider(name, _analyzer(provider, settings), provider.minimum_score, provider.entity_aliases)
-    except ConfigurationError as error:
-        raise ConfigurationError(f"analysis.providers.{name}: {error.message}") from None
 
 
 def _analyzer(provider: AnyProvider, settings: Settings) -> Analyzer:

@@ -59,12 +59,20 @@ class HttpUpstream:
     """On aiohttp directly: it sits in every call, and httpx's layers take several times its CPU."""
 
     def __init__(
-        self, upstream: UpstreamSettings, dialect: Dialect, silence: float, *, passes_credentials: bool
+        self,
+        upstream: UpstreamSettings,
+        dialect: Dialect,
+        silence: float,
+        *,
+        passes_credentials: bool,
+        section: str,
     ) -> None:
+        """`section` is where the configuration has it, for messages."""
+        self._section = section
         self._settings = upstream
         self._dialect = dialect
         self._silence = silence
-        self._proxy = _proxy_url(upstream.proxy.get_secret_value()) if upstream.proxy else None
+        self._proxy = _proxy_url(upstream.proxy.get_secret_value(), section) if upstream.proxy else None
         self._session: aiohttp.ClientSession | None = None
         own = (
             dialect.key_headers(upstream, upstream.api_key.get_secret_value().strip())
@@ -82,19 +90,19 @@ class HttpUpstream:
         )
         if not all(_HEADER.fullmatch(f"{name}\n{value}") for name, value in self._headers.items()):
             raise ConfigurationError(
-                "Write `upstream.api_key` and `upstream.headers` as printable ASCII on one line."
+                f"Write `{section}.api_key` and `{section}.headers` as printable ASCII on one line."
             )
         if framing := _FRAMING.intersection((*self._headers, *self._passed)):
             raise ConfigurationError(
                 f"The proxy sets `{min(framing)}` itself. "
-                "Take it out of `upstream.headers` and `upstream.forward_headers`."
+                f"Take it out of `{section}.headers` and `{section}.forward_headers`."
             )
         try:
             self._tls: ssl.SSLContext | bool = (
                 ssl.create_default_context(cafile=upstream.ca_file) if upstream.ca_file else True
             )
         except OSError:
-            raise ConfigurationError("`upstream.ca_file` must hold certificates in PEM format.") from None
+            raise ConfigurationError(f"`{section}.ca_file` must hold certificates in PEM format.") from None
         self._url = lru_cache(256)(partial(URL, encoded=True))
 
     def without_keys(self, error: bytes) -> bytes:
@@ -124,17 +132,17 @@ class HttpUpstream:
         except aiohttp.SocketTimeoutError:
             raise self._silent("upstream_timeout") from None
         except aiohttp.ClientSSLError:
-            raise _unreachable("its certificate is not trusted; see `upstream.ca_file`") from None
+            raise _unreachable(f"its certificate is not trusted; see `{self._section}.ca_file`") from None
         except (aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError):
-            raise _unreachable("the outbound proxy refused; see `upstream.proxy`") from None
+            raise _unreachable(f"the outbound proxy refused; see `{self._section}.proxy`") from None
         except aiohttp.ClientResponseError:
             raise invalid_reply("is not HTTP") from None
         except (aiohttp.ClientError, OSError):
-            raise _unreachable("the connection failed; see `upstream.base_url`") from None
+            raise _unreachable(f"the connection failed; see `{self._section}.base_url`") from None
         try:
             if 300 <= response.status < 400:
                 # The SDK would follow it, with the unprotected request.
-                raise invalid_reply("is a redirect, which is not followed; see `upstream.base_url`")
+                raise invalid_reply(f"is a redirect, which is not followed; see `{self._section}.base_url`")
             passed = [
                 (name.lower(), value)
                 for name, value in response.raw_headers
@@ -176,12 +184,12 @@ class HttpUpstream:
             await self._session.close()
 
 
-def _proxy_url(text: str) -> URL:
+def _proxy_url(text: str, section: str) -> URL:
     with suppress(ValueError):
         url = URL(text.strip())
         if url.scheme in ("http", "https") and url.host:
             return url
-    raise ConfigurationError("`upstream.proxy` must be an HTTP URL, such as http://proxy:3128.")
+    raise ConfigurationError(f"`{section}.proxy` must be an HTTP URL, such as http://proxy:3128.")
 
 
 def _watch_framing(response: aiohttp.ClientResponse) -> None:

@@ -22,7 +22,7 @@ _STARTING_SECONDS = 60
 def folder_of(settings: Settings) -> Path | None:
     """Where the memory is kept, if in a folder at all."""
     vault = settings.vault
-    if vault.url or vault.state_dir is False or not settings.privacy.enabled:
+    if vault.url or vault.state_dir is False or not settings.uses_privacy:
         return None
     if vault.state_dir:
         return Path(os.path.expanduser(vault.state_dir))

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -57,12 +57,15 @@ class Memory:
         self._thread = ThreadPoolExecutor(1, "memory")
         self._tidying: Future[None] | None = None
         self.hasher = lru_cache(_CACHED_CALLERS)(partial(Hasher, key))
+        self.former_hasher = lru_cache(_CACHED_CALLERS)(Hasher)
         self._journal = None
         if settings.url:
             from coatcheck_proxy.vault.redis import RedisStore
 
             store = RedisStore(settings.url.get_secret_value().strip(), settings.timeout)
-            self._journal = Journal(store, key, settings, settings.memory_ttl + self._renew_after)
+            ttl = settings.memory_ttl + self._renew_after
+            self._journal_under = cache(partial(Journal, store, settings=settings, ttl=ttl))
+            self._journal = self._journal_under(key)
         self._tables = [(self._open_file(path) if path else None) or self._open(None)]
         """A second one, in the process, takes what the file cannot."""
         self._clear_sieve()
@@ -128,12 +131,12 @@ class Memory:
         log.error("%s", _DAMAGED.format(self._path))
         return VaultUnavailableError(_DAMAGED.format(self._path))
 
-    async def refresh(self, shares: Shares) -> None:
-        """Takes in what other replicas remember of this caller."""
+    async def refresh(self, shares: Shares, key: bytes | None = None) -> None:
+        """Takes in what other replicas remember of this caller, under the present `key` or an earlier one."""
         if self._journal is None:
             return
         try:
-            await self._journal.read(shares, partial(self._keep, shares))
+            await self._journal_under(key or self.key).read(shares, partial(self._keep, shares))
         except VaultUnavailableError as error:
             self._report("not_shared", f"{error.message} This worker goes on with its own memory.")
 

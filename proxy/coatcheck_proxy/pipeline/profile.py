@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from coatcheck import Caller, Engine, OutputPolicy
 from coatcheck.inspection.runner import Inspection
@@ -13,8 +13,10 @@ from coatcheck_proxy.memory.recollection import Recollection
 from coatcheck_proxy.memory.store import Memory
 from coatcheck_proxy.memory.texts import Marks
 from coatcheck_proxy.pipeline.lanes import Lanes
+from coatcheck_proxy.pipeline.routing import Route, Router
 from coatcheck_proxy.pipeline.tool_access import ToolAccess
 from coatcheck_proxy.settings.privacy import PrivacySettings
+from coatcheck_proxy.settings.profiles import DEFAULT
 from coatcheck_proxy.settings.server import LimitSettings
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.telemetry.audit import Record
@@ -27,14 +29,22 @@ from coatcheck_proxy.wire.dialect import Dialect
 class Profile:
     """The policy that applies to a caller. A reload makes a new one."""
 
+    name: str
+    roles: frozenset[str]
+    fingerprint: str
+    """Of its settings and terms, without their secrets."""
     privacy: PrivacySettings
     engine: Engine
     marks: Marks
+    """For text that goes to no upstream."""
     tools: ToolAccess
     inspection: Inspection
     output: OutputPolicy
-    upstreams: Mapping[Dialect, Upstream]
+    routers: Mapping[Dialect, Router]
     limits: LimitSettings
+
+    def without_privacy(self) -> "Profile":
+        return replace(self, privacy=self.privacy.model_copy(update={"enabled": False}))
 
     @property
     def buffers(self) -> bool:
@@ -66,15 +76,32 @@ class Context:
     services: Services
     record: Record
     trace: Trace | None = None
+    route: Route | None = None
+    """Where a model call goes, once its model is known."""
+
+    def routed(self, dialect: Dialect, model: str | None) -> "Context":
+        profile = self.profile
+        route = profile.routers[dialect].choose(model)
+        self.record.upstream, self.record.model = route.name, model
+        if route.trusted:
+            profile = profile.without_privacy()
+        return Context(self.caller, profile, self.services, self.record, self.trace, route)
+
+    @property
+    def upstream(self) -> Upstream:
+        assert self.route is not None
+        return self.route.client
 
     def tokenizer(self) -> Tokenizer:
         """Its tokens are those of no other session until it enters a scope. Close it when the request ends."""
         return self.profile.engine.tokenizer(caller=self.caller.id, observer=self.record)
 
     def history(self) -> History:
-        return History(self.services.vault, self.caller.id, self.services.vault_settings.history_ttl)
+        services, upstream = self.services, self.route.name if self.route else DEFAULT
+        return History(services.vault, self.caller.id, services.vault_settings.history_ttl, upstream)
 
     async def recollection(self) -> Recollection:
-        recollection = Recollection(self.services.memory, self.caller.id, self.profile.marks)
+        services, marks = self.services, (self.route or self.profile).marks
+        recollection = Recollection(services.memory, self.caller.id, marks, services.vault.former)
         await recollection.refresh()
         return recollection

@@ -16,11 +16,17 @@ from coatcheck_proxy.pipeline.lanes import bulk_of_json
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.protection import protect
 from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.trusted import entrust
 from coatcheck_proxy.vault.grants import upstream_id
 from coatcheck_proxy.wire.base import Wire
 from coatcheck_proxy.wire.parts import RequestParts
 from coatcheck_proxy.wire.toolset import Toolset
 from coatcheck_proxy.wire.walker import RequestWalker
+
+
+class Parsed(NamedTuple):
+    body: Json
+    bulk: int
 
 
 class Prepared(NamedTuple):
@@ -29,24 +35,29 @@ class Prepared(NamedTuple):
     payload: bytes
     headers: Mapping[str, str]
     """Those of the client's that were scanned."""
-    model: str | None
     wants_stream: bool
     reply: Reply
 
 
+async def parse(context: Context, data: bytes) -> Parsed:
+    bulk, nesting = bulk_of_json(data), context.profile.limits.nesting
+    return Parsed(await context.services.lanes.run(partial(parse_request, data, nesting), bulk), bulk)
+
+
 async def prepare(
-    context: Context, tokenizer: Tokenizer, wire: Wire, data: bytes, headers: Mapping[str, str]
+    context: Context, tokenizer: Tokenizer, wire: Wire, request: Parsed, headers: Mapping[str, str]
 ) -> Prepared:
     tools = context.profile.tools.for_client(headers)
     if tools is not context.profile.tools:
         context = replace(context, profile=replace(context.profile, tools=tools))
-    bulk = bulk_of_json(data)
-    run = partial(context.services.lanes.run, bulk=bulk)
-    body = await run(partial(parse_request, data, context.profile.limits.nesting))
+    body, bulk = request
     removed, needed = await _keep_authorized_tools(context, wire, body, bulk)
     parts = await _read(context, wire, body, bulk)
     scanned = read_headers(tools.agent, headers, parts)
-    reply = await protect(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
+    if context.route and context.route.trusted:
+        reply = await entrust(context, tokenizer, wire, body, parts)
+    else:
+        reply = await protect(context, tokenizer, wire, body, parts, headers, [*removed, *needed])
     # Only now is it known that these names may be logged.
     for name in removed:
         context.record(ToolDecision(name, "removed"))
@@ -56,9 +67,8 @@ async def prepare(
         await inspect(context, parts.texts, "input")
         context.record.lap("inspect_input")
     await reply.recall.save_conversation()
-    return Prepared(
-        await run(partial(encode, body)), scanned, wire.model(body), wire.wants_stream(body), reply
-    )
+    payload = await context.services.lanes.run(partial(encode, body), bulk)
+    return Prepared(payload, scanned, wire.wants_stream(body), reply)
 
 
 async def _keep_authorized_tools(
@@ -78,7 +88,7 @@ async def _read(context: Context, wire: Wire, body: Json, bulk: int) -> RequestP
     walk = partial(_walk, wire, body, profile.limits.texts)
     parts = await services.lanes.run(walk, bulk)
     media = profile.privacy.media if profile.privacy.enabled else "pass"
-    if parts.media and media == "protect" and hasattr(wire, "attachments"):
+    if parts.media and media == "protect":
         await replace_attachments(context, services.documents, wire.attachments(body, parts.media))
         parts = await services.lanes.run(walk, bulk)
     if parts.media and media != "pass":

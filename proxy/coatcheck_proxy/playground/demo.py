@@ -2,7 +2,6 @@
 
 import secrets
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from coatcheck import Engine
@@ -13,6 +12,7 @@ from coatcheck_proxy.playground.standins import StandIn
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.load import validated
+from coatcheck_proxy.settings.profiles import DEFAULT
 
 CALLERS: list[Json] = [
     {"name": "support", "key": "demo-support", "roles": ["support"]},
@@ -81,10 +81,8 @@ def demo_settings(flags: dict[str, Any]) -> Settings:
 
 
 def demo_runtime(settings: Settings, engine: Engine | None = None) -> Runtime:
-    runtime = Runtime.build(settings, engine=engine)
+    model = ScriptedProvider(lambda request: improvise(runtime.engine.types, request))
+    runtime: Runtime = Runtime.build(settings, engine=engine, upstream=model)
     tools = replace(runtime.profile.tools, executors={"crm_lookup": StandIn(lambda _: _CUSTOMER)})
-    model = ScriptedProvider(partial(improvise, runtime.engine.types))
-    runtime.profile = replace(
-        runtime.profile, tools=tools, upstreams=dict.fromkeys(runtime.profile.upstreams, model)
-    )
+    runtime.policy = replace(runtime.policy, profiles={DEFAULT: replace(runtime.profile, tools=tools)})
     return runtime

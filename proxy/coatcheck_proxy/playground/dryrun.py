@@ -13,7 +13,7 @@ from coatcheck.tokens.shape import Original
 from coatcheck_proxy.codec import Json, encode, loads
 from coatcheck_proxy.errors import status_of
 from coatcheck_proxy.pipeline.profile import Context
-from coatcheck_proxy.pipeline.request import prepare
+from coatcheck_proxy.pipeline.request import parse, prepare
 from coatcheck_proxy.pipeline.stream import relay_whole
 from coatcheck_proxy.pipeline.tool_runs import answer_calls
 from coatcheck_proxy.playground.model import follow
@@ -99,7 +99,7 @@ class DryRun:
         recording = self._recording
         recording.wire.append((f"Application → Coatcheck: POST /v1/{_CHAT.route}", body))
         with closing(context.tokenizer()) as tokenizer:
-            prepared = await prepare(context, tokenizer, _CHAT, encode(body), {})
+            prepared = await prepare(context, tokenizer, _CHAT, await parse(context, encode(body)), {})
             request = loads(prepared.payload.decode())
             turn = follow(self._scenario, context.profile.engine.types, request)
             recording.calls.append((request, turn))

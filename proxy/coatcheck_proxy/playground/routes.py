@@ -83,7 +83,15 @@ async def _list(demo: bool, connection: Connection, context: Context) -> None:
     caller = context.caller
     scenarios = [scenario.describe() for scenario in _scenarios(demo, context)]
     await _answer(
-        connection, encode({"caller": caller.id, "roles": sorted(caller.roles), "scenarios": scenarios})
+        connection,
+        encode(
+            {
+                "caller": caller.id,
+                "roles": sorted(caller.roles),
+                "profile": context.profile.name,
+                "scenarios": scenarios,
+            }
+        ),
     )
 
 

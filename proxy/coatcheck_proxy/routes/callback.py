@@ -8,6 +8,7 @@ from coatcheck_proxy.codec import encode, parse_request
 from coatcheck_proxy.pipeline.lanes import bulk_of_json
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.tool_runs import answer_calls
+from coatcheck_proxy.routes.monitor import unprotected
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.wire.base import ToolRequest
 from coatcheck_proxy.wire.formats import read_tool_request
@@ -17,13 +18,14 @@ MOST_CALLS = 128
 
 
 async def execute(runtime: Runtime, connection: Connection, context: Context) -> None:
+    async def recheck() -> Context:
+        return unprotected(await runtime.admit(connection.credential, context.record))
+
     data = await connection.body.read()
     with connection.watched():
         read = partial(_read_calls, data, context.profile.limits.nesting)
         calls = await context.services.lanes.run(read, bulk_of_json(data))
-        answer = await answer_calls(
-            context, calls, partial(runtime.admit, connection.credential, context.record)
-        )
+        answer = await answer_calls(unprotected(context), calls, recheck)
         connection.report_protected()
         await connection.answer(200, encode(answer))
 

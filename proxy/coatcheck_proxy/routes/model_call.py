@@ -7,45 +7,48 @@ from coatcheck import CoatcheckError
 from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.asgi.stream_writer import StreamWriter
 from coatcheck_proxy.clients.upstream import Response
-from coatcheck_proxy.codec import decode_object, encode
-from coatcheck_proxy.errors import as_reply_errors, invalid_reply
+from coatcheck_proxy.errors import as_reply_errors
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.reply import Reply
-from coatcheck_proxy.pipeline.request import prepare
+from coatcheck_proxy.pipeline.request import parse, prepare
 from coatcheck_proxy.pipeline.stream import Relay, relay_whole
+from coatcheck_proxy.routes.models import list_models as list_models
+from coatcheck_proxy.routes.monitor import monitor_call
+from coatcheck_proxy.routes.passing import PASSED_BYTES, pass_error, pass_json
 from coatcheck_proxy.wire.base import Reader, Wire
 from coatcheck_proxy.wire.sse import EventReader
 
-# A batch of 2,048 embeddings is far larger than any text.
-_PASSED_BYTES = 512 * 1024 * 1024
 _LARGE_EVENT = 16_384
 
 
 async def call_model(wire: Wire, connection: Connection, context: Context) -> None:
     data = await connection.body.read()
-    with connection.watched(), closing(context.tokenizer()) as tokenizer:
-        payload, scanned, model, wants_stream, reply = await prepare(
-            context, tokenizer, wire, data, connection.headers
-        )
-        # A reply can take minutes, for which the request need not be kept.
-        del data
-        connection.body.shrink(len(payload))
-        if context.profile.privacy.enabled:
-            connection.report_protected()
-        target = connection.target(wire.route, model)
-        connection.model_called = True
-        accepted = False
-        try:
-            async with context.profile.upstreams[connection.dialect].call(
-                target, connection.headers, payload, scanned
-            ) as response:
-                del payload
-                accepted = response.status < 400
-                await _answer(response, connection, wire, reply, wants_stream)
-        finally:
-            # A reply that failed must not cost the request its memory.
-            if wire.has_prompt:
-                await reply.save(accepted=accepted)
+    with connection.watched():
+        request = await parse(context, data)
+        target = connection.target(wire.route, wire.model(request.body))
+        context = context.routed(wire.dialect, target.model)
+        if context.profile.privacy.mode == "monitor":
+            return await monitor_call(wire, connection, context, target, data, request)
+        with closing(context.tokenizer()) as tokenizer:
+            payload, scanned, wants_stream, reply = await prepare(
+                context, tokenizer, wire, request, connection.headers
+            )
+            # A reply can take minutes, for which the request need not be kept.
+            del data, request
+            connection.body.shrink(len(payload))
+            if context.profile.privacy.enabled:
+                connection.report_protected()
+            connection.model_called = True
+            accepted = False
+            try:
+                async with context.upstream.call(target, connection.headers, payload, scanned) as response:
+                    del payload
+                    accepted = response.status < 400
+                    await _answer(response, connection, wire, reply, wants_stream)
+            finally:
+                # A reply that failed must not cost the request its memory.
+                if wire.has_prompt:
+                    await reply.save(accepted=accepted)
 
 
 async def _answer(
@@ -55,53 +58,13 @@ async def _answer(
     kind = response.content_type
     streamed = "event-stream" in kind or (wants_stream and "json" not in kind)
     if response.status >= 400:
-        await _pass_error(response, connection, reply.context, wire)
+        await pass_error(response, connection, reply.context, wire)
     elif not wire.has_text:
-        await _pass(response, connection, _PASSED_BYTES)
+        await pass_json(response, connection, PASSED_BYTES)
     elif streamed and (reader := wire.stream()):
         await _stream(response, connection, wire, reader, reply)
     else:
         await _whole(response, connection, wire, reply, wants_stream)
-
-
-async def list_models(connection: Connection, context: Context) -> None:
-    await connection.body.read()
-    with connection.watched():
-        target = connection.target("models", None)
-        async with context.profile.upstreams[connection.dialect].call(
-            target, connection.headers, None
-        ) as response:
-            connection.reply_headers += response.headers
-            if response.status >= 400:
-                await _pass_error(response, connection, context)
-            else:
-                await _pass(response, connection, context.profile.limits.body_bytes)
-
-
-async def _pass(response: Response, connection: Connection, max_bytes: int) -> None:
-    body = await response.read(max_bytes)
-    connection.record.lap("upstream")
-    if not body.lstrip().startswith((b"{", b"[")):
-        raise invalid_reply("is not JSON")
-    await connection.answer(response.status, body)
-
-
-async def _pass_error(
-    response: Response, connection: Connection, context: Context, wire: Wire | None = None
-) -> None:
-    if response.status >= 600:
-        raise invalid_reply("has a status that HTTP does not know")
-    profile = context.profile
-    body = await response.read(profile.limits.body_bytes)
-    connection.record.lap("upstream")
-    connection.record.code = "upstream_error"
-    if wire and profile.buffers:
-        with as_reply_errors(), suppress(ValueError):
-            error = decode_object(body, profile.limits.nesting)
-            if wire.drop_model_text(error):
-                body = encode(error)
-    body = profile.upstreams[connection.dialect].without_keys(body)
-    await connection.answer(response.status, body, response.content_type or "application/json")
 
 
 async def _whole(
@@ -110,11 +73,12 @@ async def _whole(
     profile = reply.context.profile
     data = await response.read(profile.limits.body_bytes)
     connection.record.lap("upstream")
+    connection.record.note_usage(data)
     data, failure = await relay_whole(wire, reply, data, only_errors=wants_stream)
     connection.record.lap("restore")
     if failure:
         connection.record.code = "upstream_error"
-        data = profile.upstreams[connection.dialect].without_keys(data)
+        data = reply.context.upstream.without_keys(data)
     await connection.answer(502 if wants_stream else response.status, data)
 
 
@@ -130,6 +94,7 @@ async def _stream(
         with writer, as_reply_errors():
             async for chunk in response.chunks:
                 for data in events.feed(chunk):
+                    record.note_usage(data)
                     if len(data) < _LARGE_EVENT:
                         relay.feed(data)
                     else:
@@ -141,6 +106,7 @@ async def _stream(
                 await writer.write(relay.output())
             else:
                 for data in events.finish():
+                    record.note_usage(data)
                     relay.feed(data)
             record.lap("upstream")
             if not reader.failure:
@@ -152,7 +118,7 @@ async def _stream(
     last = relay.output()
     if reader.failure:
         record.code = "upstream_error"
-        last += profile.upstreams[connection.dialect].without_keys(reader.error(reader.failure))
+        last += reply.context.upstream.without_keys(reader.error(reader.failure))
     with StreamWriter(connection, limits.keep_alive, limits.upstream_silence) as writer:
         await writer.write(last, last=True)
     if reader.ended and not reader.failure:

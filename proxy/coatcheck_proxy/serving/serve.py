@@ -1,12 +1,12 @@
 """Serves in this process, or in several workers."""
 
-import asyncio
 import os
 import socket
 
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.serving import hangups
-from coatcheck_proxy.serving.server import Load, exit_on_sigterm, listen, run
+from coatcheck_proxy.serving.reloading import Load
+from coatcheck_proxy.serving.server import check_tls, exit_on_sigterm, listen, run
 from coatcheck_proxy.serving.workers import supervise
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.vault import refuse_cluster
@@ -22,7 +22,8 @@ def serve(settings: Settings, load: Load) -> None:
     # These libraries would start a thread for each of the host's cores, whatever the container's limit.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    asyncio.run(refuse_cluster(settings.vault))
+    check_tls(settings.server)
+    refuse_cluster(settings.vault)
     with listen(settings.server.host, settings.server.port) as listener:
         if hasattr(socket, "TCP_USER_TIMEOUT"):
             # Closing a connection waits until the client has read everything, which may be never.

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import socket
+import ssl
 import sys
 import threading
 import time
@@ -19,15 +20,14 @@ from prometheus_client import disable_created_metrics
 
 from coatcheck import ConfigurationError
 from coatcheck_proxy.app import app_for
-from coatcheck_proxy.errors import reported
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.serving import hangups
 from coatcheck_proxy.serving.protocol import HttpProtocol
+from coatcheck_proxy.serving.reloading import Load, Reloader
 from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.settings.server import ServerSettings
 
 log = logging.getLogger("coatcheck")
-
-Load = Callable[[], Settings]
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -45,13 +45,28 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
+def check_tls(server: ServerSettings) -> None:
+    """uvicorn would end in a traceback, or ask the terminal for a password."""
+    if server.tls:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
+                server.tls.cert_file, server.tls.key_file, ""
+            )
+        except OSError:
+            raise ConfigurationError(
+                "`server.tls` needs a certificate and its own key, readable, in PEM format and without a password."
+            ) from None
+
+
+def address_of(listener: socket.socket, *, tls: bool = False) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    scheme = "https" if tls else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def uvicorn_config(app: FastAPI | Callable[[], FastAPI], settings: Settings) -> uvicorn.Config:
+    tls = settings.server.tls
     return uvicorn.Config(
         app,
         factory=not isinstance(app, FastAPI),
@@ -66,13 +81,16 @@ def uvicorn_config(app: FastAPI | Callable[[], FastAPI], settings: Settings) -> 
         timeout_keep_alive=75,  # longer than clients and load balancers keep an idle connection
         timeout_graceful_shutdown=settings.server.drain_timeout,  # type: ignore[arg-type]
         timeout_worker_healthcheck=30,
+        ssl_certfile=tls.cert_file if tls else None,
+        ssl_keyfile=tls.key_file if tls else None,
     )
 
 
 def run(runtime: Runtime, listener: socket.socket, load: Load | None = None) -> None:
     """Serves in this process."""
     config = uvicorn_config(partial(tuned_app, runtime, load), runtime.settings)
-    log.info("Coatcheck is ready. Set your client's base_url to %s/v1", address_of(listener))
+    address = address_of(listener, tls=config.is_ssl)
+    log.info("Coatcheck is ready. Set your client's base_url to %s/v1", address)
     uvicorn.Server(config).run([listener])
 
 
@@ -103,23 +121,10 @@ def _take_signals(runtime: Runtime, load: Load | None) -> None:
         if callable(drain):
             drain(number, frame)
 
-    def reload(load: Load) -> None:
-        if reloaded(runtime.reload, load):
-            log.info("Reloaded callers and tool policy.")
-
     signal.signal(signal.SIGTERM, stop)
     if load and hasattr(signal, "SIGHUP"):
-        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reload, load)
+        reloader = Reloader(runtime, load)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.soon)
         if hangups.take_held():
-            reload(load)  # now, so that no request meets the old policy
+            reloader.now()  # so that no request meets the old policy
         hangups.let_through()
-
-
-def reloaded(apply: Callable[[Settings], None], load: Load) -> bool:
-    try:
-        apply(load())
-    except Exception as error:
-        cause = reported(error).message
-        log.error("The configuration was not reloaded, and the old one stays in force:\n%s", cause)
-        return False
-    return True

@@ -18,12 +18,14 @@ from prometheus_client import multiprocess
 from uvicorn.supervisors import Multiprocess
 
 from coatcheck import CoatcheckError, ConfigurationError
-from coatcheck_proxy.assembly.engine import findable_types
-from coatcheck_proxy.assembly.profile import with_policy_of
+from coatcheck_proxy.assembly.engine import stand_ins
+from coatcheck_proxy.assembly.parts import Part, Parts, close_parts
+from coatcheck_proxy.assembly.policy import Assembler, with_policy_of
 from coatcheck_proxy.errors import reported
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.serving import hangups
-from coatcheck_proxy.serving.server import Load, address_of, reloaded, tuned_app, uvicorn_config
+from coatcheck_proxy.serving.reloading import Load, logging_failure
+from coatcheck_proxy.serving.server import address_of, tuned_app, uvicorn_config
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.telemetry.logs import configure_logging
 
@@ -32,11 +34,11 @@ log = logging.getLogger("coatcheck")
 
 def supervise(settings: Settings, load: Load, listener: socket.socket) -> None:
     with _metrics_folder() as folder:
-        findable = _trial(settings)
+        analyzers = _trial(settings)
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        workers, address = settings.server.workers, address_of(listener)
+        workers, address = settings.server.workers, address_of(listener, tls=settings.server.tls is not None)
         log.info("Starting %d workers. Set your client's base_url to %s/v1", workers, address)
-        _Supervisor(settings, load, listener, findable, _AcceptedSettings(folder, settings)).run()
+        _Supervisor(settings, load, listener, analyzers, _AcceptedSettings(folder, settings)).run()
 
 
 class _AcceptedSettings:
@@ -69,11 +71,11 @@ class _Supervisor(Multiprocess):
         settings: Settings,
         load: Load,
         listener: socket.socket,
-        findable: frozenset[str],
+        analyzers: list[Part],
         accepted: _AcceptedSettings,
     ) -> None:
         super().__init__(uvicorn_config(partial(_worker_app, settings, accepted.read), settings), [listener])
-        self._settings, self._load, self._findable, self._accepted = settings, load, findable, accepted
+        self._settings, self._load, self._analyzers, self._accepted = settings, load, analyzers, accepted
 
     def handle_signals(self) -> None:
         # uvicorn starts workers with no handler for SIGHUP. They inherit that it is held back, so here it
@@ -84,10 +86,16 @@ class _Supervisor(Multiprocess):
 
     def handle_hup(self) -> None:
         # uvicorn would replace every worker, and their caches with them.
-        reloaded(self._pass_on, self._load)
+        with logging_failure():
+            self._pass_on(self._load())
 
     def _pass_on(self, new: Settings) -> None:
-        in_force = with_policy_of(new, self._settings, self._findable)
+        in_force, parts = with_policy_of(new, self._settings), Parts(self._analyzers)
+        # Only a policy that can be built is passed on, or the next worker to be replaced could not start.
+        try:
+            Assembler(key=b"").policy(in_force, parts)
+        finally:
+            asyncio.run(close_parts(parts.used))
         self._accepted.write(new)
         # A worker that is started later must begin with the policy in force.
         self.config.app = partial(_worker_app, in_force, self._accepted.read)
@@ -125,7 +133,7 @@ def _metrics_folder() -> tempfile.TemporaryDirectory[str]:
         ) from None
 
 
-def _trial(settings: Settings) -> frozenset[str]:
+def _trial(settings: Settings) -> list[Part]:
     """Builds a worker's parts once, so that a wrong setting gets one message instead of endless restarts.
 
     uvicorn cannot pass a worker's error on. The trial runs in another process, or this one would keep the
@@ -137,7 +145,7 @@ def _trial(settings: Settings) -> frozenset[str]:
     process.start()
     writer.close()
     try:
-        result: frozenset[str] | CoatcheckError = answer.recv()
+        result: list[Part] | CoatcheckError = answer.recv()
     except EOFError:
         result = CoatcheckError("A worker was killed as it started; it may lack memory.")
     process.join()
@@ -151,6 +159,6 @@ def _try(settings: Settings, answer: Connection) -> None:
     try:
         runtime = Runtime.build(settings)
         asyncio.run(runtime.close())
-        answer.send(findable_types(runtime.engine))
+        answer.send(stand_ins(runtime.policy.parts))
     except Exception as error:
         answer.send(reported(error))

@@ -67,7 +67,7 @@ def _with_single_underscores(name: str) -> str | None:
     for section, field in Settings.model_fields.items():
         model: Any = (*get_args(field.annotation), field.annotation)[0]
         key = name.removeprefix(f"{section}_")
-        if key != name and key in model.model_fields:
+        if key != name and key in getattr(model, "model_fields", ()):
             return f"{_PREFIX}{section}__{key}".upper()
     return None
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from coatcheck.errors import ConfigurationError
-from coatcheck_proxy.settings.problems import Where, dotted
+from coatcheck_proxy.settings.problems import Where, dotted, entry_depth
 
 # Unlike PyYAML's own parser, libyaml takes a tab after a value.
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -137,4 +137,5 @@ class File:
 
 def is_option(where: Where) -> bool:
     """Whether this is within a plugin's `options`, which no model describes."""
-    return len(where) > 4 and where[1] in ("providers", "inspectors") and where[3] == "options"
+    entry = entry_depth(where)
+    return entry is not None and len(where) > entry + 1 and where[entry] == "options"

@@ -72,7 +72,7 @@ class GuardModelInspector(InspectorSettings):
     api_key: HeaderValue | None = None
     """Sent as a bearer token."""
     allow_raw_text: bool = False
-    """Lets it run with privacy off, when it sees personal data."""
+    """Lets it see personal data: with privacy off, beside a trusted upstream, or on replies in monitor mode."""
 
 
 class PluginInspector(InspectorSettings):

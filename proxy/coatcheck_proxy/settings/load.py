@@ -17,6 +17,8 @@ def load_settings(path: Path | None = None, flags: dict[str, Any] | None = None)
     """`flags` has the shape of the YAML, such as `{"server": {"port": 9000}}`."""
     file = File(path) if path else None
     from_file = file.read() if file else {}
+    if path:
+        _anchor_terms(from_file, path.parent)
     environment = read_environment(from_file, file.variables if file else ())
     data = merge(merge(from_file, environment), flags or {})
     if unset := [f"{path}: {line}" for line in _unset(data, ())]:
@@ -33,6 +35,20 @@ def validated(data: dict[str, Any], sources: Sequence[tuple[str, Any]] = ()) -> 
         found = [problem for detail in error.errors() for problem in problems(detail)]
     lines = (": ".join(filter(None, (_source(where, sources), dotted(where), mend))) for where, mend in found)
     raise ConfigurationError("\n".join(lines))
+
+
+def _anchor_terms(node: Any, folder: Path) -> None:
+    """Lets the paths of term lists start at the configuration's folder, in each profile too."""
+    for profile in (node, *_section(node, "profiles").values()):
+        terms = _section(_section(profile, "privacy"), "terms")
+        for type_, path in terms.items():
+            if isinstance(path, str):
+                terms[type_] = folder / Path(path).expanduser()
+
+
+def _section(node: Any, key: str) -> dict[str, Any]:
+    section = node.get(key) if isinstance(node, dict) else None
+    return section if isinstance(section, dict) else {}
 
 
 def _unset(node: Any, where: Where) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """What is protected on the way in, and what happens to personal data on the way out."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     Field,
     NonNegativeInt,
     SecretStr,
@@ -12,7 +13,17 @@ from pydantic import (
 )
 
 from coatcheck_proxy.settings.base import Section
+from coatcheck_proxy.settings.terms import TermFile
 from coatcheck_proxy.settings.values import EntityType, Secret
+
+
+def _long_enough(key: SecretStr) -> SecretStr:
+    if len(key) < 32:
+        raise ValueError("needs 32 characters or more; make one with `openssl rand -hex 32`")
+    return key
+
+
+Key = Annotated[Secret, AfterValidator(_long_enough)]
 
 
 class RuleSettings(Section):
@@ -31,12 +42,16 @@ class RuleSettings(Section):
 class PrivacySettings(Section):
     enabled: bool = True
     """`false` leaves only tool authorization and inspection."""
-    key: Secret | None = None
+    mode: Literal["enforce", "monitor"] = "enforce"
+    """`monitor` protects nothing: traffic passes unchanged, and the audit line says what would have happened."""
+    key: Key | None = None
     """Keys the tokens and the vault: 32 characters or more. Absent: one that is generated in `vault.state_dir`."""
+    previous_keys: list[Key] = []
+    """Earlier values of `key`. What was stored under them is still read."""
     token_scope: Literal["conversation", "request", "caller"] = "conversation"
     """Within what a value keeps its token."""
     entity_types: list[EntityType] | None = Field(default=None, min_length=1)
-    """The types to protect. Absent: the default set. The types of `rules` are always added."""
+    """The types to protect. Absent: the default set. The types of `rules` and `terms` are always added."""
     allow: list[str] = []
     """Values that are never tokenized, in any letter case."""
     public_figures: Literal["pass", "mask"] = "pass"
@@ -51,13 +66,8 @@ class PrivacySettings(Section):
     """`protect` sends a document's text in its place, and leaves out what cannot be read. `pass` scans nothing."""
     rules: list[RuleSettings] = []
     """Your own patterns."""
-
-    @field_validator("key")
-    @classmethod
-    def _long_enough(cls, key: SecretStr | None) -> SecretStr | None:
-        if key is not None and len(key) < 32:
-            raise ValueError("needs 32 characters or more; make one with `openssl rand -hex 32`")
-        return key
+    terms: dict[EntityType, TermFile] = {}
+    """For each type, a file with one term a line. A relative path starts at the configuration's folder."""
 
 
 class OutputSettings(Section):

@@ -45,10 +45,16 @@ def dotted(where: Where) -> str:
     return shown.removeprefix(".")
 
 
+def entry_depth(where: Where) -> int | None:
+    """If it leads into an analyzer or an inspector, how many of its keys lead to that."""
+    depth = 5 if where[:1] == ("profiles",) else 3
+    return depth if len(where) > depth and where[depth - 2] in ("providers", "inspectors") else None
+
+
 def problems(detail: ErrorDetails) -> Iterator[tuple[Where, str]]:
     where = tuple(key for key in detail["loc"] if key != "[key]")
-    if len(where) > 3 and where[1] in ("providers", "inspectors"):
-        where = where[:3] + where[4:]  # pydantic puts the `kind` into the path
+    if entry := entry_depth(where):
+        where = where[:entry] + where[entry + 1 :]  # pydantic puts the `kind` into the path
     kind, context = detail["type"], detail.get("ctx", {})
     if kind == "unknown_key":
         for key in context["unknown"]:

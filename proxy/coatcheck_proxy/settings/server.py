@@ -6,7 +6,16 @@ from typing import Any, Literal
 from pydantic import Field, FilePath, PositiveFloat, PositiveInt, field_validator
 
 from coatcheck_proxy.settings.base import Section
-from coatcheck_proxy.settings.values import BaseUrl, HeaderName, Headers, HeaderValue, Host, Origin, ProxyUrl
+from coatcheck_proxy.settings.values import (
+    BaseUrl,
+    HeaderName,
+    Headers,
+    HeaderValue,
+    Host,
+    Name,
+    Origin,
+    ProxyUrl,
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -14,6 +23,13 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+class TlsSettings(Section):
+    cert_file: FilePath
+    """The certificate and its chain, in PEM format."""
+    key_file: FilePath
+    """Its private key, in PEM format and without a password."""
 
 
 class ServerSettings(Section):
@@ -31,6 +47,8 @@ class ServerSettings(Section):
     """Origins, such as `https://app.example`, whose web pages may call the proxy."""
     drain_timeout: PositiveFloat = 30
     """Seconds that open requests get to finish after SIGTERM."""
+    tls: TlsSettings | None = None
+    """Serves HTTPS. Absent: plain HTTP."""
 
     @field_validator("log_level", mode="before")
     @classmethod
@@ -42,7 +60,7 @@ class UpstreamSettings(Section):
     base_url: BaseUrl = "https://api.openai.com/v1"
     """The provider's API. For `kind: azure`, the resource's endpoint."""
     kind: Literal["openai", "azure", "anthropic"] = "openai"
-    """`azure` uses Azure OpenAI's paths and its `api-key` header."""
+    """`azure` uses Azure OpenAI's paths and its `api-key` header. `anthropic` gets `/v1/messages`."""
     api_key: HeaderValue | None = None
     """The provider's key. Absent, and without `callers`, each client's own is passed on."""
     api_version: str | None = None
@@ -55,6 +73,28 @@ class UpstreamSettings(Section):
     """PEM certificates of a private CA, trusted instead of the system's."""
     proxy: ProxyUrl | None = None
     """An outbound HTTP proxy, such as `http://user:password@proxy:3128`."""
+
+
+class NamedUpstreamSettings(UpstreamSettings):
+    base_url: BaseUrl
+    """The provider's API. For `kind: azure`, the resource's endpoint."""
+    models: list[Name] | None = Field(default=None, min_length=1)
+    """The models that it serves, in any letter case, with `*` for anything. Absent: it stands in for the default."""
+    trusted: bool = False
+    """It gets text as it is. Tool authorization, inspection and the output action still apply."""
+
+
+def is_trusted(upstream: UpstreamSettings) -> bool:
+    return isinstance(upstream, NamedUpstreamSettings) and upstream.trusted
+
+
+class TracingSettings(Section):
+    endpoint: BaseUrl
+    """A collector's address for OTLP over HTTP, such as `http://collector:4318`."""
+    headers: Headers = {}
+    """Headers for the collector, such as credentials."""
+    service_name: Name = "coatcheck"
+    """The traces' `service.name`."""
 
 
 class LimitSettings(Section):

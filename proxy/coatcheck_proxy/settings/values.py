@@ -88,6 +88,7 @@ def _proxy_url(secret: SecretStr) -> SecretStr:
 
 
 Name = Annotated[str, Field(min_length=1)]
+Label = Annotated[str, _matching(r"[\w-]{1,64}", "write a name of up to 64 letters, digits, `_` and `-`")]
 EntityType = Annotated[str, AfterValidator(_entity_type)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 BaseUrl = Annotated[HttpUrl, AfterValidator(_base_url)]

@@ -2,19 +2,32 @@
 
 import json
 import logging
+import re
 import secrets
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from coatcheck import events
 from coatcheck_proxy.telemetry.metrics import Metrics
+from coatcheck_proxy.telemetry.usage import usage_in
 
 log = logging.getLogger("coatcheck.audit")
 
 # Callers choose their tools' names, but not the size of the log.
 _NAME_LENGTH = 128
 _MOST_NAMES = 128
+# A model's name is not scanned. It is logged if it looks like one, and the request was not refused.
+_MODEL = re.compile(r"[A-Za-z][\w.:/-]{0,127}(?:@\d{1,8})?", re.ASCII)
+_REFUSED = range(400, 429)
+_WOULD: dict[str, Any] = {
+    "protected": "would_protect",
+    "disclosed": "would_disclose",
+    "blocked": "would_block",
+    "removed": "would_remove",
+    "denied": "would_deny",
+}
 
 
 class Record:
@@ -22,14 +35,24 @@ class Record:
         self.id = secrets.token_hex(12)
         self.route = route
         self.caller: str | None = None
+        self.profile: str | None = None
+        self.policy: str | None = None
+        self.upstream: str | None = None
+        self.model: str | None = None
+        self.monitors = False
+        """Nothing that it hears of is done to the traffic."""
+        self.would_refuse = ""
         self.status = 0
         self.code = ""
         self._metrics = metrics
         self._observer = observer
         self._events: list[events.Event] = []
+        self._usage: dict[str, int] = {}
         self._started = self._lap = time.perf_counter()
 
     def __call__(self, event: events.Event) -> None:
+        if self.monitors:
+            event = _as_monitored(event)
         self._events.append(event)
         if self._metrics:
             self._metrics.observe(event)
@@ -40,6 +63,13 @@ class Record:
         now = time.perf_counter()
         self(events.StageTime(stage, now - self._lap))
         self._lap = now
+
+    def note_usage(self, data: bytes) -> None:
+        """Takes a reply, or one event of it."""
+        self._usage |= usage_in(data)
+
+    def stages(self) -> list[events.StageTime]:
+        return [event for event in self._events if isinstance(event, events.StageTime)]
 
     def protected(self) -> dict[str, int]:
         """What was replaced on the way to the model, or in tools' results."""
@@ -52,10 +82,12 @@ class Record:
     def close(self) -> None:
         if self._metrics:
             self._metrics.request(self.route, self.status, self.code)
+            if self.would_refuse:
+                self._metrics.would_refuse(self.would_refuse)
         if log.isEnabledFor(logging.INFO):
-            log.info("%s", json.dumps(self._line()))
+            log.info("%s", json.dumps(self.line()))
 
-    def _line(self) -> dict[str, Any]:
+    def line(self) -> dict[str, Any]:
         line: dict[str, Any] = {
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "request_id": self.id,
@@ -64,6 +96,17 @@ class Record:
             "status": self.status,
             "code": self.code or None,
         }
+        is_named = self.model and self.status not in _REFUSED and _MODEL.fullmatch(self.model)
+        details = {
+            "profile": self.profile,
+            "policy": self.policy,
+            "upstream": self.upstream,
+            "model": is_named and self.model,
+            "usage": self._usage,
+            "mode": self.monitors and "monitor",
+            "would_refuse": self.would_refuse,
+        }
+        line |= {name: value for name, value in details.items() if value}
         timings: dict[str, float] = {}
         for event in self._events:
             match event:
@@ -87,6 +130,14 @@ class Record:
                     line["unresolved_tokens"] = line.get("unresolved_tokens", 0) + event.count
         line["ms"] = timings | {"total": round((time.perf_counter() - self._started) * 1000, 2)}
         return line
+
+
+def _as_monitored(event: events.Event) -> events.Event:
+    if isinstance(event, events.Crossing | events.ToolDecision):
+        return replace(event, outcome=_WOULD.get(event.outcome, event.outcome))
+    if isinstance(event, events.Verdict) and event.outcome == "blocked":
+        return replace(event, outcome="monitored")
+    return event
 
 
 def _add(counts: dict[str, int], crossing: events.Crossing) -> None:

@@ -27,6 +27,7 @@ class Metrics:
         self._requests = counter("requests", "Requests, by how they ended.", "route", "status", "code")
         self._values = counter("values", "Distinct values at a boundary.", "boundary", "outcome", "type")
         self._blocked = counter("blocked", "Requests that policy stopped at a boundary.", "boundary")
+        self._would_refuse = counter("would_refuse", "Requests that only monitor mode let pass.", "code")
         self._tools = counter("tools", "Tools removed, denied, executed or failed.", "outcome")
         self._verdicts = counter("verdicts", "Inspectors' verdicts.", "inspector", "direction", "outcome")
         self._failures = counter("analyzer_failures", "Failures of analyzers.", "provider", "code")
@@ -49,6 +50,9 @@ class Metrics:
         if boundary := _BLOCKED_AT.get(code):
             in_callback = boundary == "output" and route == "/v1/tool-calls/execute"
             self._child(self._blocked, "tool_result" if in_callback else boundary).inc()
+
+    def would_refuse(self, code: str) -> None:
+        self._child(self._would_refuse, code).inc()
 
     def memory_trouble(self, cause: str, amount: int) -> None:
         self._child(self._memory, cause).inc(amount)

@@ -1,5 +1,8 @@
 """The few things that must outlive a request: sealed, bound to their caller, bounded and expiring."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
 from coatcheck.errors import ConfigurationError
 from coatcheck_proxy.settings.vault import VaultSettings
 from coatcheck_proxy.vault.memory import MemoryStore
@@ -19,8 +22,15 @@ def open_vault(settings: VaultSettings, key: bytes) -> Vault:
     return Vault(store, key, settings.max_entry_bytes)
 
 
-async def refuse_cluster(settings: VaultSettings) -> None:
+def refuse_cluster(settings: VaultSettings) -> None:
     """Stops start-up if `vault.url` answers as a Redis Cluster. Any other failure may pass, so it does not."""
+    if settings.url:
+        # In a thread, since this one may be running an event loop already.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _ping_for_cluster(settings)).result()
+
+
+async def _ping_for_cluster(settings: VaultSettings) -> None:
     vault = open_vault(settings, key=b"")  # a ping seals nothing
     try:
         await vault.ping()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from coatcheck import CoatcheckError
 from coatcheck.tokens.shape import Original
+from coatcheck_proxy.settings.profiles import DEFAULT
 from coatcheck_proxy.vault import Vault, VaultUnavailableError
 from coatcheck_proxy.vault.records import originals_of, rows_of
 from coatcheck_proxy.wire.base import StoredHistory, StoredReply
@@ -23,13 +24,23 @@ def conversation_expired() -> CoatcheckError:
     )
 
 
+def _kept_elsewhere(upstream: str) -> CoatcheckError:
+    return CoatcheckError(
+        f"The history that this request refers to is kept by upstream `{upstream}`, and its model is another's. "
+        "Name a model of that upstream, or send the conversation's text again.",
+        code="conversation_expired",
+        phase="history",
+    )
+
+
 class KeptResult(NamedTuple):
     originals: list[Original]
     conversation: str | None
 
 
 class History:
-    def __init__(self, vault: Vault, caller: str, ttl: float) -> None:
+    def __init__(self, vault: Vault, caller: str, ttl: float, upstream: str) -> None:
+        self._upstream = upstream
         self._vault = vault
         self._caller = caller
         self._ttl = ttl
@@ -87,8 +98,15 @@ class History:
             # It is created at the provider, so having no entry is also how it starts.
             conversation = f"kept:{stored.conversation}"
             turns = await vault.get_list("conversation", caller, stored.conversation)
-            self._listed = {original.token for turn in turns for original in originals_of(turn["originals"])}
+            # A list under an earlier key is not renewed, so what only that has is listed again.
+            listed = turns
+            if vault.former:
+                listed = await vault.with_former(()).get_list("conversation", caller, stored.conversation)
+            self._listed = {original.token for turn in listed for original in originals_of(turn["originals"])}
             entries += filter(None, [await vault.get("conversation", caller, stored.conversation), *turns])
+        for entry in entries:
+            if (upstream := entry.get("upstream", DEFAULT)) != self._upstream:
+                raise _kept_elsewhere(upstream)
         originals = {o.token: o for entry in entries for o in originals_of(entry["originals"])}
         return conversation, list(originals.values())
 
@@ -96,7 +114,12 @@ class History:
         self, names: StoredReply, conversation: str, originals: list[Original], *, whole: bool
     ) -> None:
         """Unless the provider keeps the `whole` reply, only a summary in it can be referred to."""
-        record = {"scope": conversation, "originals": rows_of(originals), "open": self.is_open_ended}
+        record = {
+            "scope": conversation,
+            "originals": rows_of(originals),
+            "open": self.is_open_ended,
+            "upstream": self._upstream,
+        }
         try:
             if whole and names.id:
                 await self._save(names.id, [*names.items, *names.summaries], record)
@@ -117,5 +140,9 @@ class History:
         if originals:
             new = rows_of(original for original in originals if original.token not in self._listed)
             await self._vault.append(
-                "conversation", self._caller, conversation, {"originals": new}, self._ttl
+                "conversation",
+                self._caller,
+                conversation,
+                {"originals": new, "upstream": self._upstream},
+                self._ttl,
             )

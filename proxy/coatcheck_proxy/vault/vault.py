@@ -1,7 +1,7 @@
 """JSON values under a kind, a caller and a name."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from coatcheck.errors import LimitError
 from coatcheck_proxy.vault.sealing import Envelope
@@ -11,19 +11,35 @@ from coatcheck_proxy.vault.store import Store
 _PINNED_KINDS = frozenset({"grant", "run"})
 
 
+class FormerId(NamedTuple):
+    """One of `privacy.previous_keys`, and a caller's id under it."""
+
+    key: bytes
+    caller: str
+
+
 class Vault:
     """Any method raises `vault_unavailable` when the store is down, slow or full. `ttl` is in seconds."""
 
-    def __init__(self, store: Store, key: bytes, max_entry_bytes: int) -> None:
+    def __init__(
+        self, store: Store, key: bytes, max_entry_bytes: int, former: Sequence[FormerId] = ()
+    ) -> None:
+        self.former = former
         self._store = store
         self._key = key
         self._max_entry_bytes = max_entry_bytes
+
+    def with_former(self, former: Sequence[FormerId]) -> "Vault":
+        """For one caller: it also reads what was stored for them under earlier keys."""
+        return Vault(self._store, self._key, self._max_entry_bytes, former)
 
     async def put(self, kind: str, caller: str, name: str, value: Any, ttl: float) -> None:
         await self._write(kind, caller, name, value, ttl, replace=True)
 
     async def add(self, kind: str, caller: str, name: str, value: Any, ttl: float) -> bool:
         """Store only if nothing is there, atomically. An entry that does not open still holds its place."""
+        if self.former and await self.get(kind, caller, name) is not None:
+            return False
         return await self._write(kind, caller, name, value, ttl, replace=False)
 
     async def get(self, kind: str, caller: str, name: str) -> Any | None:
@@ -32,9 +48,13 @@ class Vault:
     async def get_many(self, kind: str, caller: str, names: Sequence[str]) -> list[Any | None]:
         if not names:
             return []
-        slots = [Envelope(self._key, kind, caller, name) for name in names]
-        entries = await self._store.read([slot.address for slot in slots])
-        return [slot.open(entry) for slot, entry in zip(slots, entries, strict=True)]
+        slots = [(name, slot) for name in names for slot in self._slots(kind, caller, name)]
+        entries = await self._store.read([slot.address for _, slot in slots])
+        values = {}
+        for (name, slot), entry in zip(slots, entries, strict=True):
+            if (value := slot.open(entry)) is not None:
+                values[name] = value
+        return [values.get(name) for name in names]
 
     async def append(self, kind: str, caller: str, name: str, value: Any, ttl: float) -> None:
         """Adds a value other than `None` to a list and renews the list's expiry, atomically.
@@ -42,7 +62,7 @@ class Vault:
         A list stands apart from the entry that `put` keeps under the same name. It expires, is evicted and
         counts towards `vault.max_entry_bytes` as a whole.
         """
-        slot = self._list_slot(kind, caller, name)
+        slot = Envelope(self._key, f"list of {kind}", caller, name)
         item = slot.seal_item(value)
         if not await self._store.extend(
             slot.address, item, ttl, caller=caller, max_bytes=self._max_entry_bytes
@@ -51,12 +71,17 @@ class Vault:
 
     async def get_list(self, kind: str, caller: str, name: str) -> list[Any]:
         """What `append` added, in order. It is empty if there is no such list."""
-        slot = self._list_slot(kind, caller, name)
-        [entry] = await self._store.read([slot.address])
-        return slot.open_list(entry or b"")
+        slots = self._slots(f"list of {kind}", caller, name)
+        entries = await self._store.read([slot.address for slot in slots])
+        return [
+            value
+            for slot, entry in zip(slots, entries, strict=True)
+            for value in slot.open_list(entry or b"")
+        ]
 
     async def delete(self, kind: str, caller: str, name: str) -> None:
-        await self._store.delete(Envelope(self._key, kind, caller, name).address)
+        for slot in self._slots(kind, caller, name):
+            await self._store.delete(slot.address)
 
     async def ping(self) -> None:
         await self._store.ping()
@@ -73,8 +98,9 @@ class Vault:
             slot.address, entry, ttl, caller=caller, replace=replace, pinned=kind in _PINNED_KINDS
         )
 
-    def _list_slot(self, kind: str, caller: str, name: str) -> Envelope:
-        return Envelope(self._key, f"list of {kind}", caller, name)
+    def _slots(self, kind: str, caller: str, name: str) -> list[Envelope]:
+        """Where an entry can be. The present key's place comes last."""
+        return [Envelope(key, kind, id_, name) for key, id_ in (*self.former, (self._key, caller))]
 
     def _too_large(self) -> LimitError:
         return LimitError(

@@ -72,7 +72,8 @@ async function begin() {
   const listed = await ask("scenarios");
   scenarios = listed.scenarios;
   const roles = listed.roles.length ? `roles: ${listed.roles.join(", ")}` : "no roles";
-  byId("caller").textContent = `${listed.caller} (${roles})`;
+  const profile = listed.profile === "default" ? "" : `; profile: ${listed.profile}`;
+  byId("caller").textContent = `${listed.caller} (${roles}${profile})`;
   segments("scenarios", scenarios.map(({ id, title }) => [id, title]), "tools");
   fillIn();
   const signingIn = !byId("sign-in").hidden;

@@ -1,0 +1,85 @@
+"""From the upstreams in the settings to a profile's routers."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from coatcheck_proxy.assembly.marks import marks_of
+from coatcheck_proxy.assembly.parts import Parts
+from coatcheck_proxy.clients.upstream import HttpUpstream, Upstream
+from coatcheck_proxy.pipeline.routing import Route, Router
+from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.settings.profiles import DEFAULT
+from coatcheck_proxy.settings.root import section_of
+from coatcheck_proxy.settings.server import NamedUpstreamSettings, UpstreamSettings, is_trusted
+from coatcheck_proxy.wire.dialect import Dialect
+from coatcheck_proxy.wire.formats import DIALECT, DIALECTS
+
+
+def allowed_upstreams(settings: Settings, profile: str) -> dict[str, UpstreamSettings]:
+    listed = settings.profiles[profile].upstreams if profile != DEFAULT else None
+    return {name: entry for name, entry in settings.all_upstreams.items() if listed is None or name in listed}
+
+
+def own_dialect(upstream: UpstreamSettings) -> Dialect:
+    return next((dialect for dialect in DIALECTS if dialect.name == upstream.kind), DIALECT)
+
+
+def build_router(
+    settings: Settings, profile: str, dialect: Dialect, parts: Parts, stand_in: Upstream | None
+) -> Router:
+    """`settings` are the profile's. A `stand_in` answers for every upstream."""
+    everyone = _addressed(settings, dialect)
+    allowed = {name: everyone[name] for name in allowed_upstreams(settings, profile)}
+    usual = _fallback(everyone, dialect)
+    routes = {}
+    for name, upstream in allowed.items():
+        # A client's own key is for one provider, so only one may ever see it.
+        passes = settings.callers is None and name == usual
+        connect = partial(
+            HttpUpstream,
+            *(upstream, dialect, settings.limits.upstream_silence),
+            passes_credentials=passes,
+            section=section_of(name),
+        )
+        client = stand_in or parts.get(
+            ("client", name, upstream, dialect, passes), connect, needs_closing=True
+        )
+        marks = marks_of(settings, profile, name, upstream)
+        routes[name] = Route(name, upstream, dialect, client, marks, _models(upstream), is_trusted(upstream))
+    fallback = _fallback(allowed, dialect)
+    barred = [model for name in everyone if name not in allowed for model in _models(everyone[name])]
+    return Router(
+        list(routes.values()),
+        routes[fallback] if fallback else None,
+        barred,
+        is_fallback_barred=usual is not None,
+    )
+
+
+def _addressed(settings: Settings, dialect: Dialect) -> dict[str, UpstreamSettings]:
+    """All upstreams. A default without `base_url` is the vendor of its `kind` or, if none is set up, of the format."""
+    upstreams, default = settings.all_upstreams, settings.upstream
+    if DEFAULT in upstreams and "base_url" not in default.model_fields_set:
+        vendor = own_dialect(default) if default.model_fields_set else dialect
+        if vendor is not DIALECT:
+            upstreams[DEFAULT] = default.model_copy(update={"base_url": vendor.home})
+    return upstreams
+
+
+def _fallback(upstreams: Mapping[str, UpstreamSettings], dialect: Dialect) -> str | None:
+    """The name of the one that takes the models which none lists."""
+    native = [name for name, upstream in upstreams.items() if own_dialect(upstream) is dialect]
+    unlimited = [name for name, upstream in upstreams.items() if name != DEFAULT and not _models(upstream)]
+    default = [DEFAULT] if DEFAULT in upstreams else []
+    if dialect is DIALECT:
+        choices = [*default, *(name for name in unlimited if name in native)]
+    else:
+        # Without an address of its own, the default is OpenAI, which must not get another vendor's key.
+        addressed = [name for name in default if "base_url" in upstreams[name].model_fields_set]
+        choices = [*sorted(native, key=lambda name: bool(_models(upstreams[name]))), *addressed, *unlimited]
+    return next(iter(choices), None)
+
+
+def _models(upstream: UpstreamSettings) -> list[str]:
+    models = upstream.models if isinstance(upstream, NamedUpstreamSettings) else None
+    return [model.lower() for model in models or ()]
