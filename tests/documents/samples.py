@@ -24,11 +24,11 @@ def data_url(data, media_type="application/octet-stream"):
     return f"data:{media_type};base64,{encoded(data)}"
 
 
-def pdf(*pages, font="Helvetica", page_entries=""):
+def pdf(*pages, font="Helvetica", page_entries="", catalog=""):
     """Each page is its drawing commands, as `drawn` spells them."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
         f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 595 842]>>",
         f"<</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>",
     ]

@@ -234,7 +234,7 @@ SKILL = {"type": "inline", "name": "s", "source": {"type": "base64", "data": "UE
 )
 def test_media_is_refused_unless_allowed_and_then_passes_unchanged(start, model, probe, fields):
     with pytest.raises(openai.BadRequestError) as refused:
-        start().responses.create(model="m", **fields)
+        start({"privacy": {"media": "refuse"}}).responses.create(model="m", **fields)
     assert refused.value.code == "unsupported_content"
     model.then("ok")
     start({"privacy": {"media": "pass"}}).responses.create(model="m", **fields)

@@ -4,6 +4,7 @@ import io
 import posixpath
 import zipfile
 from functools import cached_property
+from typing import TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -11,7 +12,7 @@ from lxml import etree
 from coatcheck_proxy.documents.formats.reading import Reading
 from coatcheck_proxy.documents.job import Unreadable
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 
