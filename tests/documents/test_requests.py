@@ -129,7 +129,7 @@ def test_what_cannot_be_read_is_refused_once_and_the_conversation_goes_on(api, m
     for part, cause in zip(parts, causes, strict=True):
         asked = len(probe.model_requests)
         for _ in range(2):
-            with pytest.raises(REFUSED, match=f"{cause}.*unsupported_content|unsupported_content.*{cause}"):
+            with pytest.raises(REFUSED, match=cause):
                 api.send(user([part, api.text("What is this?")]))
         assert len(probe.model_requests) == asked
         # Most clients add a message. Some add their next words to the one that was refused.
@@ -157,7 +157,7 @@ def test_an_agent_that_opens_an_image_carries_on(api, model, probe):
 def test_an_operator_can_refuse_or_pass_all_attachments(start, model, probe, kind):
     api = kind(start({"privacy": {"media": "refuse"}}))
     for messages in (user([api.file(b"Hello")]), api.opened(api.picture)):
-        with pytest.raises(REFUSED, match="unsupported_content"):
+        with pytest.raises(REFUSED, match="cannot be scanned"):
             api.send(messages)
     model.then("ok")
     kind(start({"privacy": {"media": "pass"}})).send(user([api.file(sample("scan.pdf"))]))
@@ -188,7 +188,7 @@ def test_media_that_no_text_can_stand_in_for_is_refused(start, probe):
     mask = {"type": "image_generation", "input_image_mask": {"image_url": data_url(PNG, "image/png")}}
     client = start()
     for fields in ({"input": [{"type": "computer_call_output", "output": screenshot}]}, {"tools": [mask]}):
-        with pytest.raises(openai.BadRequestError, match="unsupported_content"):
+        with pytest.raises(openai.BadRequestError, match="cannot be scanned"):
             client.responses.create(model="m", **fields)
     probe.assert_model_not_called()
 

@@ -11,10 +11,11 @@ from coatcheck_proxy.documents.job import File, Limits, Unreadable, receive, sen
 
 # All that Python needs to start. The rest of the environment holds the proxy's keys.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")
+_LARGE = 1_000_000
 
 
 class ReadingProcess:
-    """Reads one file at a time, until a parser hangs or crashes."""
+    """Reads one file at a time, until a parser hangs or crashes or a file was large."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -45,6 +46,8 @@ class ReadingProcess:
             raise self._why_it_ended(deadline) from None
         finally:
             deadline.cancel()
+        if failure.get("is_limit") or max(len(file.data), len(text)) > _LARGE:
+            self.close()  # an idle process would keep the memory that it grew to
         if failure:
             raise Unreadable(failure["cause"], is_limit=failure["is_limit"])
         return text.decode()

@@ -11,9 +11,10 @@ _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _LOCKED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", re.DOTALL)
-_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
-_MAIL_HEADER = re.compile(rb"^(?:mime-version|received|message-id|content-transfer-encoding):", re.I | re.M)
+_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
+_MAIL_HEADER = re.compile(rb"^(?:mime-version:|received:|message-id:|content-type: *multipart/)", re.I | re.M)
 _HTML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body|table)[\s>]", re.IGNORECASE)
+_LIBXML_OUT_OF_MEMORY = 2
 _TAG = re.compile(r"<[a-zA-Z][a-zA-Z0-9]*[\s/>]")
 
 
@@ -26,11 +27,11 @@ def _read(file: File, reading: Reading) -> str:
         text = _by_kind(file, reading)
     except Unreadable:
         raise
-    except MemoryError:
-        raise past_limit("needs too much memory to read", "documents.memory_bytes") from None
     except ImportError as error:
         raise Unreadable(f"needs the package {error.name}, which did not load") from None
-    except Exception:  # Parsers raise every kind, and their messages quote the file.
+    except Exception as error:  # Parsers raise every kind, and their messages quote the file.
+        if isinstance(error, MemoryError) or getattr(error, "code", None) == _LIBXML_OUT_OF_MEMORY:
+            raise past_limit("needs too much memory to read", "documents.memory_bytes") from None
         raise Unreadable("is broken, and cannot be read") from None
     reading.check_length(len(text))
     if not marks.has_text(text):

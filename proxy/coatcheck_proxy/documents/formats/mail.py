@@ -1,6 +1,7 @@
 """An e-mail: who wrote to whom, its body, and the files attached to it."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage
@@ -14,14 +15,21 @@ from coatcheck_proxy.documents.formats.reading import Reading
 from coatcheck_proxy.documents.job import File, Unreadable
 
 _HEADERS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
+_NEXT_MESSAGE = re.compile(rb"\n(?=From .*\n[!-9;-~]+:)")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 def read_mail(data: bytes, reading: Reading) -> str:
-    message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8), policy=policy.default)
-    if message.get_content_type() in _ENCRYPTED:
-        raise Unreadable("is an encrypted e-mail")
-    return writing.lines(_message(message, reading))
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    # Mail programs save a selection of messages as one file.
+    sources = _NEXT_MESSAGE.split(data) if data.startswith(b"From ") else [data]
+    lines: list[str] = []
+    for source in sources:
+        message = message_from_bytes(source, policy=policy.default)
+        if message.get_content_type() in _ENCRYPTED:
+            raise Unreadable("is an encrypted e-mail")
+        lines += [*_message(message, reading), ""]
+    return writing.lines(lines)
 
 
 def _message(message: EmailMessage, reading: Reading) -> Iterator[str]:
