@@ -9,6 +9,7 @@ from coatcheck.errors import (
     BlockedError,
     CoatcheckError,
     ConfigurationError,
+    DoesNotFitError,
     InspectorError,
     InvalidInputError,
     LimitError,
@@ -16,12 +17,15 @@ from coatcheck.errors import (
     ToolDeniedError,
 )
 from coatcheck.limits import Limits
+from coatcheck.note import NOTE
 from coatcheck.output import OutputPolicy
+from coatcheck.schemas.admitting import admit_tokens
 from coatcheck.session import Session
 from coatcheck.spans import Evidence, Passage, Span
 from coatcheck.tools import Caller, ToolGate, ToolPolicy
 
 __all__ = [
+    "NOTE",
     "Analysis",
     "Analyzer",
     "AnalyzerError",
@@ -29,6 +33,7 @@ __all__ = [
     "Caller",
     "CoatcheckError",
     "ConfigurationError",
+    "DoesNotFitError",
     "Engine",
     "Evidence",
     "InspectorError",
@@ -44,5 +49,6 @@ __all__ = [
     "ToolDeniedError",
     "ToolGate",
     "ToolPolicy",
+    "admit_tokens",
     "default_providers",
 ]

@@ -2,7 +2,7 @@
 
 import difflib
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from coatcheck.analyzers.base import Rank
@@ -13,6 +13,7 @@ from coatcheck.entities import BUILT_IN_TYPES, DEFAULT_TYPES
 from coatcheck.errors import ConfigurationError
 from coatcheck.events import Observer
 from coatcheck.limits import Limits
+from coatcheck.placing import Action, Style
 from coatcheck.session import Session
 from coatcheck.tokenizer import Tokenizer
 from coatcheck.tokens.ledger import Ledger
@@ -36,6 +37,7 @@ class Engine:
         allow: Collection[str] = (),
         public_figures: Literal["pass", "mask"] = "pass",
         names: Literal["tokens", "pronounceable"] = "tokens",
+        actions: Mapping[str, Action] | None = None,
         limits: Limits | None = None,
         observer: Observer | None = None,
     ) -> None:
@@ -48,24 +50,38 @@ class Engine:
         self.types = frozenset(DEFAULT_TYPES | declared if entity_types is None else entity_types).union(
             *ruled
         )
-        self.names = names
+        self._style = Style(pronounceable=names == "pronounceable").with_actions(actions or {})
         self.limits = limits or Limits()
         self._key = key.encode() if isinstance(key, str) else key or secrets.token_bytes(32)
         self._observer = observer
         self._detector = Detector(self.analysis, self.types, allow, self.limits, public_figures == "pass")
 
     def session(
-        self, scope: str | None = None, *, caller: str = "", observer: Observer | None = None
+        self,
+        scope: str | None = None,
+        *,
+        caller: str = "",
+        observer: Observer | None = None,
+        relate: bool | None = None,
     ) -> Session:
-        """Sessions of one `caller` and `scope` give a value the same token. Without a scope, none other does."""
-        return Session(self.tokenizer(scope, caller=caller, observer=observer))
+        """Sessions of one `caller` and `scope` give a value the same token. Without a scope, none other does.
+
+        With `relate`, other spellings and parts of a value share its suffix. Their tokens then depend on what
+        the session saw first, so that is the default only without a scope.
+        """
+        tokenizer = self.tokenizer(scope, caller=caller, observer=observer)
+        if not (scope is None if relate is None else relate):
+            tokenizer.stop_relating()
+        return Session(tokenizer)
 
     def tokenizer(
         self, scope: str | None = None, *, caller: str = "", observer: Observer | None = None
     ) -> Tokenizer:
         """A session's single steps, for the proxy."""
-        ledger = Ledger(self._key, caller, secrets.token_hex(16) if scope is None else scope)
-        return Tokenizer(self._detector, ledger, self.limits, caller, observer or self._observer)
+        ledger = Ledger(self._key, caller, secrets.token_hex(16) if scope is None else scope, relates=True)
+        tokenizer = Tokenizer(self._detector, ledger, self.limits, caller, observer or self._observer)
+        tokenizer.style = self._style
+        return tokenizer
 
     def close(self) -> None:
         self.analysis.close()

@@ -27,6 +27,13 @@ class LimitError(CoatcheckError):
     code = "payload_limit_exceeded"
 
 
+class DoesNotFitError(CoatcheckError):
+    """No form of a value fits the field that the model put its token in."""
+
+    code = "value_does_not_fit"
+    phase = "output"
+
+
 class SessionClosedError(CoatcheckError):
     code = "session_closed"
     phase = "session"

@@ -12,7 +12,8 @@ from coatcheck.events import Crossing, notify
 from coatcheck.text.edits import Edit
 from coatcheck.text.ranges import Range
 from coatcheck.tokenizer import Hits, Tokenizer
-from coatcheck.tokens.shape import Original, Permit, find_tokens
+from coatcheck.tokens.finding import find_tokens
+from coatcheck.tokens.shape import Original, Permit
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class OutputPolicy:
                 removed[value] = hit.type
                 new = f"[{hit.type}]"
                 if self.action == "tokenize":
-                    new = tokenizer.token(value, hit.type, restorable=False)
+                    new = tokenizer.passing_token(value, hit.type)
                 changes.append((hit.start, hit.end, hit.spell(new)))
             edits.append(sorted(changes))
         if removed:

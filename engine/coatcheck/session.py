@@ -57,8 +57,8 @@ class Session:
         """
         made: list[str] = []
 
-        def replace(text: str, hits: Hits) -> str:
-            result = self._tokenizer.replace(text, hits, exact=True)
+        def replace(passage: Passage, hits: Hits) -> str:
+            result = self._tokenizer.replace(passage.text, hits, key=passage.key, exact=True)
             made.extend(result.tokens)
             return result.text
 
@@ -77,17 +77,28 @@ class Session:
     def redact(self, value: object, spans: OwnSpans | None = None) -> Any:
         """Like `tokenize`, but irreversible: `[PERSON]`."""
 
-        def replace(text: str, hits: Hits) -> str:
-            return apply_edits(text, [(hit.start, hit.end, f"[{hit.type}]") for hit in hits])
+        def replace(passage: Passage, hits: Hits) -> str:
+            return apply_edits(passage.text, [(hit.start, hit.end, f"[{hit.type}]") for hit in hits])
 
         return self._replace(value, spans, replace)
 
     @overload
-    def restore(self, value: str, types: Collection[str] | None = None) -> str: ...
+    def restore(self, value: str, types: Collection[str] | None = None, *, schema: object = None) -> str: ...
     @overload
-    def restore(self, value: object, types: Collection[str] | None = None) -> Any: ...
-    def restore(self, value: object, types: Collection[str] | None = None) -> Any:
-        """A copy with this session's tokens, of all types or some, turned back into their originals."""
+    def restore(
+        self, value: object, types: Collection[str] | None = None, *, schema: object = None
+    ) -> Any: ...
+    def restore(self, value: object, types: Collection[str] | None = None, *, schema: object = None) -> Any:
+        """A copy with this session's tokens, of all types or some, turned back into their originals.
+
+        With the `schema` of a tree or of JSON text, they take the form that it asks for.
+        """
+        if schema is not None:
+            restorer = self.restorer(types, schema=schema)
+            if isinstance(value, str):
+                return restorer.feed(value, last=True)
+            self._passages(value)  # raises for what JSON cannot hold
+            return json.loads(restorer.feed(json.dumps(value, ensure_ascii=False), last=True))
         restorable = self._restorable(types)
 
         def change(passage: Passage, leaf: object) -> object:
@@ -97,13 +108,13 @@ class Session:
                 return leaf
             first = restorer.edits[0]
             alone = first.end - first.start == len(passage.text) and leaf is not value and not passage.is_key
-            return json.loads(restored) if alone and first.original.number else restored
+            return json.loads(restored) if alone and first.original.number and not first.part else restored
 
         return map_tree(value, change, self._nesting)
 
-    def restorer(self, types: Collection[str] | None = None) -> Restorer:
+    def restorer(self, types: Collection[str] | None = None, *, schema: object = None) -> Restorer:
         """For a reply that arrives in pieces."""
-        return Restorer(self._restorable(types))
+        return Restorer(self._restorable(types), schema=schema)
 
     def originals(self, permit: Permit | None = None) -> dict[str, Original]:
         """The originals that a tool may have, in the form that `disclose` takes."""
@@ -120,7 +131,7 @@ class Session:
         map_tree(value, lambda passage, _: passages.append(passage), self._nesting)
         return passages
 
-    def _replace(self, value: object, spans: OwnSpans | None, replace: Callable[[str, Hits], str]) -> Any:
+    def _replace(self, value: object, spans: OwnSpans | None, replace: Callable[[Passage, Hits], str]) -> Any:
         found = iter(self._find(self._passages(value)) if spans is None else [self._own_hits(value, spans)])
 
         def change(passage: Passage, leaf: object) -> object:
@@ -128,7 +139,7 @@ class Session:
                 return leaf
             if not isinstance(leaf, str):
                 hits = [Hit(0, len(passage.text), hits[0].type, is_number=True)]
-            return replace(passage.text, hits)
+            return replace(passage, hits)
 
         return map_tree(value, change, self._nesting)
 

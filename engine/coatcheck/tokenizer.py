@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from coatcheck.detection.detector import Detector, Earlier, Scan
 from coatcheck.detection.hits import Hit
@@ -13,26 +12,16 @@ from coatcheck.entities import is_label
 from coatcheck.errors import InvalidInputError, SessionClosedError
 from coatcheck.events import Boundary, Crossing, Observer, SessionChange, notify
 from coatcheck.limits import Limits
+from coatcheck.placing import Placing, Style, Tokenized
 from coatcheck.spans import Passage
-from coatcheck.text.edits import Edit, apply_edits
-from coatcheck.text.json_leaves import escape, is_escaped
-from coatcheck.text.json_place import JsonPlace
 from coatcheck.tokens.ledger import Ledger
-from coatcheck.tokens.restorer import depends_on_place
-from coatcheck.tokens.shape import Original, Permit, suffix_of, token_ranges, type_of
+from coatcheck.tokens.shape import Original, Permit, token_ranges, type_of, whole_of
+from coatcheck.values.dates import is_ambiguous, order_in
+from coatcheck.values.sameness import words_of
+
+__all__ = ["Hits", "Tokenized", "Tokenizer", "count_types"]
 
 Hits = Sequence[Hit]
-
-
-class Tokenized(NamedTuple):
-    text: str
-    tokens: Sequence[str] = ()
-    """The tokens that were put in, in order."""
-    hits: Hits = ()
-    """Where they were put, in offsets of the source."""
-
-    def __repr__(self) -> str:
-        return f"Tokenized({len(self.tokens)} tokens)"
 
 
 class Tokenizer:
@@ -43,6 +32,7 @@ class Tokenizer:
     ) -> None:
         self.limits = limits
         self.observer = observer
+        self.style = Style()
         self._detector = detector
         self._caller = caller
         self._open_ledger: Ledger | None = ledger
@@ -82,14 +72,19 @@ class Tokenizer:
 
     def known(self) -> KnownValues:
         with self._lock:
-            values = self._ledger.known()
+            # A verbatim token may stand for a piece of a value, such as `O`, which must not spread.
+            values = dict(self._ledger.found) if self.style.verbatim else self._ledger.known()
         return known_values(values)
 
     def learn(self, scan: Scan, found: Sequence[Hits]) -> None:
         values: dict[str, str] = {}
         for passage, hits in zip(scan.passages, found, strict=True):
             for hit in hits:
-                values.setdefault(hit.value(passage.text), hit.type)
+                if not (hit.written and self.style.verbatim):
+                    values.setdefault(hit.value(passage.text), hit.type)
+        if any(map(is_ambiguous, values)):
+            order = order_in("\n".join([passage.text for passage in scan.passages]))
+            self.style = self.style._replace(date_order=order)
         with self._lock:
             for value, type_ in values.items():
                 self._ledger.learn(value, type_)
@@ -105,68 +100,39 @@ class Tokenizer:
         with self._lock:
             self._ledger.enter(scope)
 
-    def replace(self, text: str, hits: Hits, *, exact: bool = False, signed: bool = False) -> Tokenized:
-        """JSON stays valid, and a value has one token however it is escaped.
-
-        With `exact`, restoring gives back the very same text instead. In `signed` text, each token goes back
-        as the model wrote it, even one of another scope.
-        """
+    def replace(
+        self, text: str, hits: Hits, *, key: str = "", exact: bool = False, signed: bool = False
+    ) -> Tokenized:
+        """The options are those of `Placing`."""
         if not hits:
             return Tokenized(text)
-        place, follows = JsonPlace(), any(depends_on_place(text[hit.start : hit.end]) for hit in hits)
-        edits: list[Edit] = []
-        tokens: list[str] = []
-        for hit in hits:
-            if follows:
-                _, done, previous = edits[-1] if edits else (0, 0, "")
-                place.read(previous + text[done : hit.start])
-            token, spelling = self._token_for(text, hit, place, exact=exact, signed=signed)
-            tokens.append(token)
-            edits.append((hit.start, hit.end, spelling))
-        return Tokenized(apply_edits(text, edits), tokens, hits)
-
-    def _token_for(
-        self, text: str, hit: Hit, place: JsonPlace, *, exact: bool, signed: bool
-    ) -> tuple[str, str]:
-        """The token, and its spelling in this place."""
-        written = hit.written
-        if written and suffix_of(written.token) in self._ledger.by_suffix:
-            return written
-        value, depth, source = hit.value(text), hit.depth, text[hit.start : hit.end]
-        if written and signed:
-            self.adopt([Original(written.token, value, hit.is_number)], earlier=False)
-            return written
-        if exact and (place.depth < depth or escape(value, depth) != source):
-            value, depth = source, 0
-        lead, escapes = "", 0
-        if depends_on_place(value):
-            lead, escapes = place.last, max(0, place.depth - depth)
-            if escape(value, 1) == value or not (exact or is_escaped(value, escapes)):
-                escapes = 0
-        token = self.token(value, hit.type, number=hit.is_number, lead=lead, escapes=escapes)
-        if written and written.token == token:
-            return written
-        return token, token if exact else hit.spell(token)
-
-    def token(
-        self,
-        value: str,
-        type_: str,
-        *,
-        number: bool = False,
-        lead: str = "",
-        escapes: int = 0,
-        restorable: bool = True,
-    ) -> str:
         with self._lock:
-            return self._ledger.token(
-                value, type_, number=number, lead=lead, escapes=escapes, restorable=restorable
-            )
+            return Placing(self._ledger, self.style, text, key, exact=exact, signed=signed).replace(hits)
+
+    def apart(self, scope: str) -> "Tokenizer":
+        """Makes the tokens of another scope, whatever this session has seen. It needs no closing."""
+        other = Tokenizer(self._detector, self._ledger.apart(scope), self.limits, self._caller, None)
+        other.style = self.style._replace(pronounceable=False)
+        return other
+
+    def stop_relating(self) -> None:
+        """From now on, every value gets the token that is derived from it alone."""
+        self._ledger.relatives = None
+
+    def passing_token(self, value: str, type_: str) -> str:
+        """One that is never restored."""
+        with self._lock:
+            return self._ledger.token(Original("", value), type_, restorable=False)
+
+    def search_tokens(self, name: str) -> list[str]:
+        """One for each word of a name, whatever its letter case and accents. They are never restored."""
+        with self._lock:
+            return [self._ledger.search_token(word) for word in words_of(name)]
 
     def tokenize(self, scan: Scan, boundary: Boundary) -> list[Tokenized]:
         """All the steps after `look_up`."""
         found = zip(scan.passages, self.find(scan), strict=True)
-        results = [self.replace(passage.text, hits) for passage, hits in found]
+        results = [self.replace(passage.text, hits, key=passage.key) for passage, hits in found]
         self.report(boundary, (token for result in results for token in result.tokens))
         return results
 
@@ -184,9 +150,9 @@ class Tokenizer:
 
     def foreign_tokens(self, text: str) -> Iterator[str]:
         """Token-shaped words whose originals this session does not hold."""
-        held = self._ledger.by_suffix
+        ledger = self._ledger
         for start, end in token_ranges(text, self._detector.token_types):
-            if suffix_of(text[start:end]) not in held:
+            if not ledger.holds(text[start:end]):
                 yield text[start:end]
 
     def report(self, boundary: Boundary, tokens: Iterable[str]) -> None:
@@ -195,8 +161,8 @@ class Tokenizer:
 
 
 def count_types(tokens: Iterable[str]) -> Mapping[str, int]:
-    """Distinct values by type."""
-    return dict(Counter(map(type_of, set(tokens))))
+    """Distinct values by type. Spellings and parts count as their whole."""
+    return dict(Counter(map(type_of, set(map(whole_of, tokens)))))
 
 
 def _closed() -> SessionClosedError:

@@ -46,7 +46,6 @@ def test_a_value_cannot_mend_broken_json_into_other_arguments():
         ({"type": "integer"}, "12345678", False, 12345678),
         ({"type": "string"}, "12345678", True, "12345678"),
         ({}, "12345678", True, "12345678"),
-        ({"type": "integer"}, "0123", False, "0123"),
         ({"type": ["string", "number"]}, "12.5", True, 12.5),
         ({"type": ["string", "number"]}, "12.5", False, "12.5"),
         ({"anyOf": [{"$ref": "#/$defs/id"}, {"type": "null"}]}, "7", True, 7),

@@ -30,8 +30,12 @@ def test_the_cuts_never_change_the_result(text, cuts):
 
 
 def test_only_what_could_start_one_of_this_sessions_tokens_is_held_back():
-    other = "PERSON_" + ("a" if PERSON[7] != "a" else "b")
-    for text, shown in [("Hi PERS", "Hi "), ("Hi SECRET_", "Hi SECRET_"), (other, other), (ADDRESS, MAIL)]:
+    for text, shown in [
+        ("Hi PERS", "Hi "),
+        ("Hi, secret!", "Hi, secret!"),
+        (ADDRESS, ""),
+        (f"{ADDRESS}.", f"{MAIL}."),
+    ]:
         assert SESSION.restorer().feed(text) == shown
 
 

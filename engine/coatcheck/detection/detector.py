@@ -17,7 +17,7 @@ from coatcheck.events import CacheUse, Observer, notify
 from coatcheck.limits import Limits
 from coatcheck.spans import Passage, Span
 from coatcheck.text.json_leaves import flatten
-from coatcheck.text.ranges import covered
+from coatcheck.text.ranges import Range, covered
 from coatcheck.text.readings import Reading, readings
 
 
@@ -33,6 +33,8 @@ class Earlier(NamedTuple):
 
     hits: Sequence[Hit]
     adds: Literal["nothing", "rules", "anything"]
+    settled: Sequence[Range] = ()
+    """Stretches in which nothing is added."""
 
 
 _NOTHING = Finding(())
@@ -123,7 +125,7 @@ class Detector:
             if earlier is not None:
                 if earlier.adds == "rules":
                     hits = [hit for hit in hits if not self._rules.isdisjoint(hit.providers)]
-                hits = _joined(earlier.hits, hits)
+                hits = _joined(earlier.hits, hits, earlier)
             results.append(hits)
         self._limits.check_spans(sum(map(len, results)))
         return without_passed(scan.passages, results)
@@ -179,10 +181,12 @@ class Detector:
 
             places = Finding(self._reader.search(passage, search, of_text if is_plain else None))
             self._cache.put(key, places, 1 + len(places.hits))
-        return _joined(hits, places.hits)
+        return _joined(hits, places.hits, scan.earlier[index])
 
 
-def _joined(hits: Sequence[Hit], more: Sequence[Hit]) -> Sequence[Hit]:
+def _joined(hits: Sequence[Hit], more: Sequence[Hit], earlier: Earlier | None) -> Sequence[Hit]:
+    if earlier and earlier.settled:
+        more = [hit for hit in more if not covered(hit.start, hit.end, earlier.settled)]
     more = [hit for hit in more if not covered(hit.start, hit.end, hits)]
     if not more:
         return hits

@@ -106,6 +106,8 @@ def _wrapped_lines(text: str) -> Iterator[_Cut]:
 
 def _goes_on_unspaced(last_word: str, text: str, position: int) -> bool:
     """Whether it is half an e-mail address, or half a key with more of the same on the next line."""
+    if last_word.endswith("-----"):  # the armour of a key
+        return False
     if "@" in last_word:
         return _HALF_AN_ADDRESS.search(last_word) is not None
     if len(last_word) < _SHORTEST_HALF_KEY or "," in last_word or not _RANDOM_START.match(text, position):

@@ -1,24 +1,30 @@
-"""The shape of a token, and finding a session's own tokens in a model's text."""
+"""The shape of a token: a type, a suffix, and tags that name a part or a spelling, as in `PERSON_k3x9w2mb_LAST`."""
 
 import re
-import string
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from coatcheck.text.decoded import View
 from coatcheck.text.json_leaves import is_escaped, unescape
 from coatcheck.text.ranges import Range
+from coatcheck.values.parts import PARTS
 
 SUFFIX_LENGTH = 8
-TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_\\"
-"""All that can be part of a token as a model spells it."""
+MARK = "[A-Z][0-9]"
+"""The tag of another spelling."""
+PART_NAMES = frozenset(part for parts in PARTS.values() for part in parts)
 
-_ANY_SUFFIX = re.compile(r"_(?=([A-Za-z0-9]{8}))")
-_EXACT_SUFFIX = re.compile(r"_(?![0-9]{8})[a-z0-9]{8}")
+IS_PART = "part"
+"""A trait: its label says that the value is a part already, so it is never cut further."""
+IS_WORD = "word"
+"""A trait: the token is spelled as a made-up word, whose letter case the value follows."""
+
+_TAGS = rf"(?:_(?:{MARK}|{'|'.join(PART_NAMES)})(?![A-Za-z0-9]|_ADDRESS)){{0,2}}"
+_EXACT_SUFFIX = re.compile(rf"_(?![0-9]{{8}})[a-z0-9]{{8}}{_TAGS}")
 _TOKEN_END = re.compile(r"_(?<=[A-Z0-9]_)[a-z0-9]{8}")
-_LONGEST_TOKEN = 128 + 1 + SUFFIX_LENGTH
-_ANY_BEGINNING = re.compile(r"[A-Z][A-Z0-9_]*+[a-z0-9]{0,8}\Z")
+_SUFFIX_AND_TAGS = re.compile(r"(?<=_)[a-z0-9]{8}(?:_[A-Z][A-Z0-9]*)*\Z")
+_LONGEST_TOKEN = 128 + 1 + SUFFIX_LENGTH + len("_POSTCODE_A1")
+_ANY_BEGINNING = re.compile(r"[A-Z][A-Z0-9_]*+(?:[a-z0-9]{8}_[A-Z0-9_]*+|[a-z0-9]{0,8})\Z")
 _WHOLE_SECRET = re.compile(r"(?<![A-Z])(?<![A-Z]_)SECRET_.{8}(?![a-z0-9])")
 
 
@@ -32,11 +38,21 @@ def token_pattern(type_: str) -> str:
 
 
 def type_of(token: str) -> str:
-    return token[: -SUFFIX_LENGTH - 1]
+    return token[: -len(suffix_of(token)) - 1]
 
 
 def suffix_of(token: str) -> str:
-    return token[-SUFFIX_LENGTH:]
+    """With its tags. A session holds an original under this."""
+    last = token[-SUFFIX_LENGTH:]
+    if last.islower():
+        return last
+    tagged = _SUFFIX_AND_TAGS.search(token)
+    return tagged[0] if tagged else last
+
+
+def whole_of(token: str) -> str:
+    """Without its tags."""
+    return token[: len(token) - len(suffix_of(token)) + SUFFIX_LENGTH]
 
 
 class Original(NamedTuple):
@@ -49,17 +65,21 @@ class Original(NamedTuple):
     """For a value in an encoding, such as `O&#39;Brien`: the characters that it was seen after."""
     escapes: int = 0
     """For a value from JSON that stood in prose: the layers of escapes that `value` still has."""
+    traits: str = ""
+    """What its place said about it, as words: `IS_PART`, `IS_WORD`, or the order of a date."""
 
     @property
     def plain(self) -> str:
         return unescape(self.value, self.escapes) if is_escaped(self.value, self.escapes) else self.value
 
+    @property
+    def decoded(self) -> str:
+        # A secret may hold anything, so what looks like an escape in it is part of it.
+        return View(self.plain).text if self.leads and self.type != "SECRET" else self.plain
+
     def after(self, character: str) -> str:
         """An encoded value goes back as it came only into a like place. Elsewhere it is decoded."""
-        # A secret may hold anything, so what looks like an escape in it is part of it.
-        if not self.leads or character in self.leads or self.type == "SECRET":
-            return self.plain
-        return View(self.plain).text
+        return self.plain if character in self.leads else self.decoded
 
     @property
     def type(self) -> str:
@@ -105,22 +125,3 @@ def unfinished_token(text: str) -> int:
 
 def may_hold_tokens(text: str) -> bool:
     return _TOKEN_END.search(text) is not None
-
-
-def find_tokens(text: str, originals: Mapping[str, Original]) -> Iterator[tuple[int, int, Original]]:
-    """Forgives a change of case and Markdown-escaped underscores, and nothing else."""
-    if "_" not in text:
-        return
-    position = 0
-    for suffix in _ANY_SUFFIX.finditer(text):
-        original = originals.get(suffix[1].lower())
-        if original is not None:
-            at, name = suffix.start(), original.type
-            if head := _head(name).search(text, max(position, at - 2 * len(name) - 1), at):
-                position = suffix.end(1)
-                yield head.start(), position, original
-
-
-@lru_cache(maxsize=1024)
-def _head(name: str) -> re.Pattern[str]:
-    return re.compile(name.replace("_", r"\\?_") + r"\\?\Z", re.IGNORECASE | re.ASCII)

@@ -16,6 +16,7 @@ import orjson
 
 from coatcheck.detection.detector import Earlier
 from coatcheck.detection.hits import Hit, Written
+from coatcheck_proxy.memory import pieces
 from coatcheck_proxy.memory.entries import Entry
 from coatcheck_proxy.memory.hashing import Hasher
 from coatcheck_proxy.memory.store import Memory
@@ -25,6 +26,9 @@ _FROM_MEMORY = ("memory",)
 _SYSTEM = ("system", "developer")
 # A reply does not know under which field it will come back, so all that the model wrote has one context.
 _MODEL = "model"
+# An application may add turns of its own between two requests.
+_RECENT_TURNS = 4
+_PIECE = "piece"
 
 
 class Marks(NamedTuple):
@@ -46,6 +50,8 @@ class Texts:
         self._marks = marks
         self._said = ""
         """Stands for all that the caller's side has said in this request."""
+        self._turns: list[str] = []
+        """The same for each earlier request of this conversation."""
         self._keys: dict[int, tuple[int, int]] = {}
         """For each text, its key alone and its key in its place."""
         self._preamble: set[int] = set()
@@ -73,6 +79,8 @@ class Texts:
         earlier: list[Earlier | None] = [None] * len(texts)
         for index, (alone, placed) in self._keys.items():
             if not (entry := stored.get(placed) or stored.get(alone)):
+                if texts[index].message.by_model:
+                    earlier[index] = pieces.join(texts[index].text, self._hits_of_pieces)
                 continue
             rules, hits = (self._marks.rules, []) if entry.data == untouched else _parsed(entry.data)
             if entry.key != placed and index > history_end:
@@ -84,6 +92,11 @@ class Texts:
                 if entry.seen >= renew_before:
                     self.current.add(index)
         return earlier
+
+    def _hits_of_pieces(self, names: list[str]) -> dict[str, list[Hit]]:
+        keys = {self._key(_PIECE, name): name for name in names}
+        parsed = {keys[key]: _parsed(entry.data) for key, entry in self._memory.get(list(keys)).items()}
+        return {name: hits for name, (rules, hits) in parsed.items() if rules == self._marks.rules}
 
     def _file(self, texts: Sequence[Text], conversation: str) -> None:
         said, answered = conversation, ""
@@ -100,6 +113,8 @@ class Texts:
             elif by_model:
                 # A reply's texts can come back in any order, so each has the place of the whole reply.
                 alone = self._key(_MODEL, text.text)
+                if not answered:
+                    self._turns.append(said)
                 placed, answered = (
                     self._hasher.key(said, str(alone)),
                     str(self._hasher.key(answered, str(alone))),
@@ -130,8 +145,23 @@ class Texts:
             keys = {self._in_opening(index), self._opening}
         self._write(self._data(hits), *(keys if complete else {alone} - {placed}))
 
+    def keeps_note(self, wanted: bool, *, has_tools: bool) -> bool:
+        """Whether the note went with this conversation's last request. If there was none, what is `wanted`."""
+        context = f"{self._marks.profile} note"
+        keys = [
+            self._hasher.key(f"{context} {with_tools}", said)
+            for said in reversed(self._turns[-_RECENT_TURNS:])
+            for with_tools in (has_tools, not has_tools)
+        ]
+        stored = self._memory.get(keys) if keys else {}
+        has_note = next((stored[key].data == "true" for key in keys if key in stored), wanted)
+        self._write("true" if has_note else "false", self._hasher.key(f"{context} {has_tools}", self._said))
+        return has_note
+
     def note_written(self, shown: str, hits: Sequence[Hit]) -> None:
         """A text of the reply as the client got it, and where the model had written tokens in it."""
+        for name, inside in pieces.split(shown, hits):
+            self._write(self._data(inside), self._key(_PIECE, name))
         for text in {shown, shown.strip()}:
             cut = len(shown) - len(shown.lstrip()) if text != shown else 0
             moved = [hit._replace(start=hit.start - cut, end=hit.end - cut) for hit in hits]

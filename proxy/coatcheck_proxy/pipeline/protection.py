@@ -1,17 +1,21 @@
 """Protects a request's texts, and makes ready what will restore its reply."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from coatcheck import InvalidInputError
 from coatcheck.tokenizer import Tokenized, Tokenizer
 from coatcheck.tools import NAMING_TYPES
 from coatcheck_proxy.codec import Json
+from coatcheck_proxy.pipeline.additions import admit_tokens_in, needs_note, note_for
 from coatcheck_proxy.pipeline.calls import Offer
 from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.names import check_names
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.restoration import Prompt
 from coatcheck_proxy.pipeline.tokenizing import Tokenizing
 from coatcheck_proxy.wire.base import Wire
 from coatcheck_proxy.wire.parts import RequestParts
@@ -42,7 +46,11 @@ async def protect(
     conversation.result_names = await recall.results(parts)
     memory = await context.recollection()
     sources = [text.text for text in parts.texts if not text.message.by_model]
-    tokenizing = Tokenizing(context, tokenizer, conversation, memory, as_sent=wire.has_prompt)
+    recalled = bool(tokenizer.originals())
+    schema = next((holder[key] for holder, key in wire.reply_schemas(body)), None)
+    tokenizing = Tokenizing(
+        context, tokenizer, conversation, memory, as_sent=wire.has_prompt, for_index=wire.lasting_tokens
+    )
     results = await tokenizing.run(parts.texts, "model")
     await check_names(context, tokenizer, memory, [*parts.labels, *more_names])
     if wire.lasting_tokens and privacy.key is None and any(result.tokens for result in results):
@@ -52,7 +60,14 @@ async def protect(
         )
     recall.note_sent(parts.texts, conversation.name)
     offers |= _offers_with_tokens(tokenizer, parts, results)
-    return Reply(context, tokenizer, conversation, memory, recall, offers, sources)
+    note = note_for(privacy.note, tokenizer) if wire.has_prompt else ""
+    if note and needs_note(tokenizer, memory.texts, parts, results, recalled=recalled):
+        wire.add_note(body, note, apart=tokenizer.style.verbatim)
+    if (parts.tools or schema) and not tokenizer.style.verbatim:
+        await context.services.lanes.run(partial(admit_tokens_in, wire, body), bulk_of(parts.texts))
+    reply = Reply(context, tokenizer, conversation, memory, recall, offers, Prompt(sources, note, schema))
+    reply.documents = parts.documents
+    return reply
 
 
 def _offers_with_tokens(

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from coatcheck.tokenizer import Tokenizer
-from coatcheck.tokens.shape import Original, by_suffix, find_tokens, may_hold_tokens, type_of
+from coatcheck.tokens.finding import find_tokens
+from coatcheck.tokens.shape import Original, by_suffix, may_hold_tokens, type_of
 from coatcheck.tools import needs_original
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.pipeline.lanes import bulk_of

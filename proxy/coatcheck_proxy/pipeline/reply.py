@@ -16,7 +16,7 @@ from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
-from coatcheck_proxy.pipeline.restoration import Restoration, edit_text
+from coatcheck_proxy.pipeline.restoration import Prompt, Restoration, edit_text
 from coatcheck_proxy.wire.parts import Call, ReplyParts, Text
 
 _Copies = dict[tuple[Passage, Call | None], list[Text]]
@@ -33,12 +33,16 @@ class Reply:
         memory: Recollection | None,
         recall: Recall,
         offers: Mapping[str, Offer],
-        sources: Sequence[str] = (),
+        prompt: Prompt | None = None,
     ) -> None:
         self.context = context
         self.recall = recall
-        self.restoration = Restoration(context, tokenizer, memory, conversation.lasting_name, recall, sources)
-        self.calls = Calls(context, offers, conversation, self.restoration)
+        self.restoration = Restoration(
+            context, tokenizer, memory, conversation.lasting_name, recall, prompt or Prompt()
+        )
+        self.calls = Calls(context, offers, conversation, self.restoration, recall)
+        self.documents: Sequence[Text | None] = ()
+        """The request's texts that the reply can cite."""
         self._tokenizer = tokenizer
         self._memory = memory
         self._run = partial(context.services.lanes.run, admitted=True)
@@ -100,7 +104,7 @@ class Reply:
             else:
                 by_call[text.call].append(text)
         if by_call:
-            held = Restorable(self._tokenizer.originals())
+            held = Restorable(self._tokenizer.originals(), verbatim=self._tokenizer.style.verbatim)
             for call, texts in by_call.items():
                 self.calls.disclose(call, texts, held)
         self.restoration.remember()

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from coatcheck.detection.hits import Hit, Written
 from coatcheck.detection.known import stands_alone
@@ -13,6 +14,7 @@ from coatcheck.tokenizer import Tokenizer, count_types
 from coatcheck.tokens.restorer import Restorable, Restored, Restorer
 from coatcheck.tokens.shape import Original, unfinished_token
 from coatcheck_proxy.memory.recollection import Recollection
+from coatcheck_proxy.pipeline.additions import take_out_of
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.wire.parts import Slot, Text
@@ -25,9 +27,20 @@ _MOST_SEARCHED = 200_000_000
 _GLUED = re.compile(r"[A-Za-z0-9À-ÿ]{0,16}")
 
 
-class Restoration:
-    """`sources` are the request's texts, with their originals, that the model did not write."""
+class Prompt(NamedTuple):
+    """What restoring needs to know of the request."""
 
+    sources: Sequence[str] = ()
+    """Its texts, with their originals, that the model did not write."""
+    note: str = ""
+    schema: object = None
+    """That of the reply's text, as the client sent it."""
+
+    def __repr__(self) -> str:
+        return "Prompt()"
+
+
+class Restoration:
     def __init__(
         self,
         context: Context,
@@ -35,14 +48,14 @@ class Restoration:
         memory: Recollection | None,
         conversation: str,
         recall: Recall,
-        sources: Sequence[str],
+        prompt: Prompt,
     ) -> None:
         self._context = context
         self._tokenizer = tokenizer
         self._memory = memory
         self._conversation = conversation
         self._recall = recall
-        self._sources = sources
+        self._sources, self._note, self._schema = prompt
         self._addresses: dict[str, bool] = {}
         self._restorable: Restorable | None = None
         self._restored: set[Original] = set()
@@ -50,12 +63,16 @@ class Restoration:
         self._recorded: set[str] = set()
         self.unsaved: set[tuple[str, str]] = set()
         """Values, with their types, that must be remembered before the client sees them."""
+        self._short_parts: set[tuple[str, str]] = set()
+        """Those among them that mean something else in other conversations, such as a year."""
 
     @property
     def restorable(self) -> Restorable:
         if self._restorable is None:
             originals = self._tokenizer.originals(self._context.profile.output.restores)
-            self._restorable = Restorable(originals, may_load=self._came_in_request)
+            self._restorable = Restorable(
+                originals, may_load=self._came_in_request, verbatim=self._tokenizer.style.verbatim
+            )
         return self._restorable
 
     def _came_in_request(self, address: str) -> bool:
@@ -68,18 +85,23 @@ class Restoration:
         return self._addresses[address]
 
     def flow(self) -> "Flow":
-        return Flow(self, self._recall.is_watchful, self._context.profile.limits.characters)
+        return Flow(
+            self,
+            Restorer(self.restorable, schema=self._schema),
+            self._recall.is_watchful,
+            self._context.profile.limits.characters,
+        )
 
     def restore(self, text: Text) -> None:
         """For a text that is at hand whole."""
+        if not text.message.role:
+            take_out_of(text, self._note)
         if text.tree:
             edits = restore_document(
                 text.text, self.restorable, is_json=True, nesting=self._tokenizer.limits.nesting
             )
-        elif "_" not in text.text:
-            edits = []
         else:
-            restorer = Restorer(self.restorable)
+            restorer = Restorer(self.restorable, schema=self._schema if text.message.by_model else None)
             restorer.feed(text.text, last=True)
             edits = restorer.edits
         if text.message.role:
@@ -87,6 +109,8 @@ class Restoration:
         self.apply(text, edits)
 
     def apply(self, text: Text, edits: Sequence[Restored]) -> None:
+        for restored in edits:
+            restored.require_fit()
         written = text.text
         edit_text(text, [restored.edit for restored in edits])
         self.note(edits)
@@ -97,8 +121,15 @@ class Restoration:
         self._restored.update(restored.original for restored in edits)
 
     def note(self, edits: Iterable[Restored]) -> None:
-        originals = {restored.original for restored in edits}
-        self.unsaved.update((original.plain, original.type) for original in originals)
+        if self._tokenizer.style.verbatim:
+            return  # these are pieces, whose wholes were remembered on the way in
+        for restored in edits:
+            original = restored.original
+            self.unsaved.add((original.plain, original.type))
+            if restored.form:
+                self.unsaved.add((restored.form, original.type))
+                if restored.part and restored.part != "STREET":
+                    self._short_parts.add((restored.form, original.type))
 
     def note_unknown(self, text: str) -> None:
         """Call it before the output action, which makes tokens of its own."""
@@ -113,13 +144,13 @@ class Restoration:
         self._recorded.add(shown)
         hits, growth = [], 0
         for edit in edits:
-            start, token = edit.start + growth, Written(edit.original.token, written[edit.start : edit.end])
+            start, token = edit.start + growth, Written(edit.token, written[edit.start : edit.end])
             end = start + len(edit.text)
             growth = end - edit.end
             hits.append(
                 Hit(start, end, edit.original.type, depth=edit.depth, is_number=edit.is_number, written=token)
             )
-            if not stands_alone(shown, start, end):
+            if not (stands_alone(shown, start, end) or self._tokenizer.style.verbatim):
                 # It is found again only where it stands alone, so `Marisols` is remembered beside `Marisol`.
                 self.unsaved.add((_word_around(shown, start, end), edit.original.type))
         self._memory.texts.note_written(shown, hits)
@@ -127,7 +158,8 @@ class Restoration:
     def remember(self) -> None:
         values, self.unsaved = self.unsaved, set()
         if self._memory and values:
-            self._memory.values.note(values, self._conversation, everywhere=True)
+            self._memory.values.note(values - self._short_parts, self._conversation, everywhere=True)
+            self._memory.values.note(values & self._short_parts, self._conversation, everywhere=False)
 
     def report(self) -> None:
         record = self._context.record
@@ -143,9 +175,11 @@ class Restoration:
 class Flow:
     """One text that streams live. A `watchful` one shows no token before it was checked for being lost."""
 
-    def __init__(self, restoration: Restoration, watchful: bool, most_characters: int) -> None:
+    def __init__(
+        self, restoration: Restoration, restorer: Restorer, watchful: bool, most_characters: int
+    ) -> None:
         self._restoration = restoration
-        self._restorer = Restorer(restoration.restorable)
+        self._restorer = restorer
         self._watchful = watchful
         self._unchecked = ""
         self._most = most_characters

@@ -10,12 +10,17 @@ from coatcheck.detection.spellings import is_spread
 from coatcheck.entities import GUESSED_TYPES
 from coatcheck.events import Boundary
 from coatcheck.tokenizer import Hits, Tokenized, Tokenizer
+from coatcheck_proxy.agents.instructions import without_false_alarms
+from coatcheck_proxy.agents.pieces import in_pieces
+from coatcheck_proxy.agents.requoting import with_requoted
 from coatcheck_proxy.memory.forms import is_ordinary
 from coatcheck_proxy.memory.recollection import Recollection
 from coatcheck_proxy.pipeline.contents import passages_of, usable_hits
 from coatcheck_proxy.pipeline.conversation import Conversation
+from coatcheck_proxy.pipeline.fields import with_search_words, within_limit
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
+from coatcheck_proxy.pipeline.restoration import edit_text
 from coatcheck_proxy.wire.parts import Text
 
 TELLING = 7
@@ -23,7 +28,10 @@ TELLING = 7
 
 
 class Tokenizing:
-    """With `as_sent`, the texts are a prompt: one that went to the upstream before goes as it did then."""
+    """With `as_sent`, the texts are a prompt: one that went to the upstream before goes as it did then.
+
+    With `for_index`, their tokens end up in the user's own store, where later texts must match them.
+    """
 
     def __init__(
         self,
@@ -33,12 +41,22 @@ class Tokenizing:
         memory: Recollection,
         *,
         as_sent: bool = False,
+        for_index: bool = False,
     ) -> None:
         self._context = context
         self._tokenizer = tokenizer
         self._conversation = conversation
         self._memory = memory
         self._records = memory.texts if as_sent else None
+        self._for_index = for_index
+        self._agent = context.profile.tools.agent
+        privacy = context.profile.privacy
+        style = tokenizer.style.with_actions(privacy.actions) if privacy.actions else tokenizer.style
+        if self._agent or for_index:
+            tokenizer.stop_relating()
+            tokenizer.style = style._replace(verbatim=True, pronounceable=False)
+        else:
+            tokenizer.style = style._replace(pronounceable=style.pronounceable or privacy.names != "tokens")
 
     async def run(
         self, texts: Sequence[Text], boundary: Boundary, *, admitted: bool = False
@@ -64,9 +82,7 @@ class Tokenizing:
                     f"A search filter holds personal data ({hits[0].type}), and a token would match nothing at the "
                     "provider. Filter by something else, or list the value in `privacy.allow`."
                 )
-            if hits:
-                tokenizer.enter(conversation.scope_of(index, text))
-            results.append(tokenizer.replace(text.text, hits, signed=text.signed))
+            results.append(self._replace(index, text, hits) if hits else Tokenized(text.text))
         tokenizer.enter(conversation.scope)
         tokenizer.report(boundary, (token for result in results for token in result.tokens))
         self._remember(texts, scan, found)
@@ -74,13 +90,41 @@ class Tokenizing:
             self._context.trace(tokenizer, [text.text for text in texts], results)
         for text, result in zip(texts, results, strict=True):
             if result.tokens:
-                text.write(result.text)
+                text.edits = result.edits
+                edit_text(text, result.edits)
         return results
+
+    def _replace(self, index: int, text: Text, hits: Hits) -> Tokenized:
+        tokenizer = self._tokenizer
+        tokenizer.enter(self._conversation.scope_of(index, text))
+        if text.longest:
+            return self._replace_bounded(text, hits, text.longest)
+        if self._agent:
+            whole = [hit for hit in hits if hit.type in tokenizer.style.redacted]
+            hits = sorted(
+                [*whole, *in_pieces(text, [hit for hit in hits if hit.type not in tokenizer.style.redacted])]
+            )
+        result = tokenizer.replace(text.text, hits, key=text.context, signed=text.signed)
+        if self._for_index and text.message.role:
+            return with_search_words(tokenizer, text.text, result)
+        return result
+
+    def _replace_bounded(self, text: Text, hits: Hits, longest: int) -> Tokenized:
+        scope = self._conversation.scope_of(0, text)
+        if text.is_id and self._context.profile.privacy.token_scope == "conversation":
+            scope = "ids"
+        # The model does not read these, so their tokens must not depend on the prompt's.
+        apart = self._tokenizer.apart(scope)
+        result = within_limit(apart, text, hits, longest)
+        self._tokenizer.adopt(apart.originals().values(), earlier=False)
+        return result
 
     def _find(self, texts: Sequence[Text], scan: Scan) -> list[Hits]:
         """The analyzers' hits, then the caller's remembered values, then those of this conversation alone."""
         tokenizer, conversation = self._tokenizer, self._conversation
         found = tokenizer.detect(scan)
+        if self._agent:
+            found = without_false_alarms(self._agent, texts, found)
         tokenizer.learn(scan, found)
         values = self._memory.values
         new = [
@@ -95,6 +139,9 @@ class Tokenizing:
         if recalled := values.recall_in(candidates, (conversation.name, conversation.opening)):
             found = usable_hits(texts, self._with_recalled(texts, scan, found, recalled))
             conversation.settle(texts, found)
+        if self._agent:
+            found = with_requoted(tokenizer, scan, found, values, conversation.lasting_name)
+            found = usable_hits(texts, without_false_alarms(self._agent, texts, found))
         return found
 
     def _with_recalled(
@@ -114,7 +161,10 @@ class Tokenizing:
                 if index in self._records.current:
                     continue
                 self._records.note_sent(index, hits, complete=scan.complete)
-            values.update((hit.value(text.text), hit.type) for hit in hits)
+            # What an agent's model wrote is in pieces, which must not spread.
+            values.update(
+                (hit.value(text.text), hit.type) for hit in hits if not (self._agent and hit.written)
+            )
         plain = [(value, type_) for value, type_ in values if is_spread(value, type_)]
         note, name = self._memory.values.note, self._conversation.lasting_name
         # A guess counts beyond its conversation only once it was restored, so that false alarms stay put.

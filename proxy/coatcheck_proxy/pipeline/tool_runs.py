@@ -20,6 +20,7 @@ from coatcheck_proxy.pipeline.conversation import Conversation
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.restoration import Prompt
 from coatcheck_proxy.pipeline.tokenizing import Tokenizing
 from coatcheck_proxy.vault import grants
 from coatcheck_proxy.vault.grants import Grant
@@ -126,7 +127,9 @@ async def _protect_result(
             originals = [held[suffix_of(token)] for token in dict.fromkeys(result.tokens)]
             await context.history().save_result(call.id, KeptResult(originals, conversation.name))
         if direct:
-            reply = Reply(context, tokenizer, conversation, memory, Recall(context, tokenizer), {}, [source])
+            reply = Reply(
+                context, tokenizer, conversation, memory, Recall(context, tokenizer), {}, Prompt([source])
+            )
             await reply.settle(ReplyParts([text]), None)
 
 

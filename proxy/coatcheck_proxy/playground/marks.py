@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 
 from coatcheck.text.json_leaves import escape
-from coatcheck.tokens.shape import Original, find_tokens
+from coatcheck.tokens.finding import find_tokens
+from coatcheck.tokens.shape import Original
 from coatcheck_proxy.codec import Json
 
 

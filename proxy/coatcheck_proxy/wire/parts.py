@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coatcheck.detection.hits import Hit
+from coatcheck.text.edits import Edit
 from coatcheck_proxy.codec import Json, dumps, loads
 
 Slot = tuple[Any, Any]
@@ -48,6 +49,8 @@ class Text:
     """The provider's limit on it or, for an object, on each of its values."""
     anchors: Sequence[Slot] = ()
     """Offsets that point into this text."""
+    edits: Sequence[Edit] = ()
+    """What tokenizing did to it, in offsets of the text as it came."""
 
     @classmethod
     def at(cls, holder: Any, key: Any, message: Message) -> "Text":
@@ -100,6 +103,8 @@ class RequestParts:
     call_ids: list[Slot] = field(default_factory=list)
     called: dict[str, str] = field(default_factory=dict)
     """The tool of each call in the history, by the call's id."""
+    documents: list[Text | None] = field(default_factory=list)
+    """What a reply can cite by number. `None` where that is not one plain text."""
 
 
 @dataclass(eq=False, repr=False, slots=True)

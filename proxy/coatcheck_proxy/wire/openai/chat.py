@@ -6,6 +6,7 @@ from typing import Any
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader
+from coatcheck_proxy.wire.openai.additions import note_in_chat, tool_schemas_in
 from coatcheck_proxy.wire.openai.attachments import in_chat
 from coatcheck_proxy.wire.openai.chat_reply import read_completion
 from coatcheck_proxy.wire.openai.chat_stream import ChatStream
@@ -140,6 +141,12 @@ class Chat(OpenAIWire):
         list_choice(toolset, body, "function_call", nested=False)
         toolset.mend(lambda: drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls"))
         toolset.mend(lambda: drop_if_empty(body, "functions", "function_call"))
+
+    def add_note(self, body: Json, note: str, *, apart: bool) -> None:
+        note_in_chat(body, note, apart=apart)
+
+    def tool_schemas(self, body: Json) -> Iterable[Slot]:
+        return [*tool_schemas_in(body.get("tools")), *tool_schemas_in(body.get("functions"))]
 
     def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
         return in_chat(body, media)

@@ -1,12 +1,13 @@
 """What all of OpenAI's formats and streams have in common."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 
-from coatcheck_proxy.codec import Json, decode_object, encode
-from coatcheck_proxy.errors import invalid_reply
-from coatcheck_proxy.wire.base import Reader, Wire
+from coatcheck_proxy.codec import Json, encode
+from coatcheck_proxy.wire.base import Reader, Wire, read_event
+from coatcheck_proxy.wire.openai.additions import reply_schemas_in
 from coatcheck_proxy.wire.openai.dialect import OPENAI
-from coatcheck_proxy.wire.parts import Step
+from coatcheck_proxy.wire.parts import Slot, Step
 
 
 def _error_of(body: Json) -> Json | None:
@@ -18,11 +19,8 @@ def _error_of(body: Json) -> Json | None:
 class OpenAIWire(Wire):
     dialect = OPENAI
 
-    def model(self, body: Json) -> str | None:
-        return body["model"] if isinstance(body.get("model"), str) else None
-
-    def wants_stream(self, body: Json) -> bool:
-        return body.get("stream") is True
+    def reply_schemas(self, body: Json) -> Iterable[Slot]:
+        return reply_schemas_in(body)
 
     def error_of(self, body: Json) -> Json | None:
         return _error_of(body)
@@ -42,10 +40,7 @@ class OpenAIStream(Reader):
         if data.startswith(b"[DONE]"):
             self.ended = self.said_done = True
             return []
-        try:
-            event = decode_object(data, nesting)
-        except ValueError:
-            raise invalid_reply("has an event that is not a JSON object") from None
+        event = read_event(data, nesting)
         if failure := _error_of(event):
             self.ended, self.failure = True, failure
             return []

@@ -8,6 +8,7 @@ from coatcheck.errors import InvalidInputError
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply
+from coatcheck_proxy.wire.openai.additions import note_in_responses, tool_schemas_in
 from coatcheck_proxy.wire.openai.attachments import in_responses
 from coatcheck_proxy.wire.openai.common import OpenAIWire
 from coatcheck_proxy.wire.openai.fields import REQUEST_SETTINGS, ROLES, content, media
@@ -123,6 +124,17 @@ class _Prompt(OpenAIWire):
                 drop_if_empty(body, "tools", "tool_choice", "parallel_tool_calls")
 
         toolset.mend(drop_settings)
+
+    def add_note(self, body: Json, note: str, *, apart: bool) -> None:
+        note_in_responses(body, note, apart=apart)
+
+    def tool_schemas(self, body: Json) -> Iterable[Slot]:
+        for holder in (body, *_items(body)):
+            tools = holder.get("tools")
+            if holder is body or holder.get("type") in _WITH_TOOLS:
+                yield from tool_schemas_in(tools)
+            elif holder.get("type") == "configuration_update" and tools:
+                yield from tool_schemas_in([*objects(tools, "add"), *objects(tools, "replace")])
 
     def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
         return in_responses(body, media)
