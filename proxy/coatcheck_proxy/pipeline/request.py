@@ -16,6 +16,7 @@ from coatcheck_proxy.pipeline.lanes import bulk_of_json
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.protection import protect
 from coatcheck_proxy.pipeline.reply import Reply
+from coatcheck_proxy.pipeline.signatures import leave_out_refused
 from coatcheck_proxy.pipeline.trusted import entrust
 from coatcheck_proxy.vault.grants import upstream_id
 from coatcheck_proxy.wire.base import Wire
@@ -67,6 +68,8 @@ async def prepare(
         await inspect(context, parts.texts, "input")
         context.record.lap("inspect_input")
     await reply.recall.save_conversation()
+    if wire.signed:
+        await context.services.lanes.run(partial(leave_out_refused, context, wire.signed, body), bulk)
     payload = await context.services.lanes.run(partial(encode, body), bulk)
     return Prepared(payload, scanned, wire.wants_stream(body), reply)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing, suppress
+from functools import partial
 
 from coatcheck import CoatcheckError
 from coatcheck_proxy.asgi.connection import Connection
@@ -11,6 +12,7 @@ from coatcheck_proxy.errors import as_reply_errors
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.reply import Reply
 from coatcheck_proxy.pipeline.request import parse, prepare
+from coatcheck_proxy.pipeline.signatures import call_until_accepted
 from coatcheck_proxy.pipeline.stream import Relay, relay_whole
 from coatcheck_proxy.routes.models import list_models as list_models
 from coatcheck_proxy.routes.monitor import monitor_call
@@ -40,8 +42,9 @@ async def call_model(wire: Wire, connection: Connection, context: Context) -> No
                 connection.report_protected()
             connection.model_called = True
             accepted = False
+            send = partial(context.upstream.call, target, connection.headers, scanned=scanned)
             try:
-                async with context.upstream.call(target, connection.headers, payload, scanned) as response:
+                async with call_until_accepted(context, wire, send, payload) as response:
                     del payload
                     accepted = response.status < 400
                     await _answer(response, connection, wire, reply, wants_stream)
