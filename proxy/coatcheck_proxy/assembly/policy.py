@@ -43,10 +43,7 @@ class Policy:
         return next(engines, self.profiles[DEFAULT].engine)
 
     def profile_of(self, caller: Caller) -> Profile:
-        for profile in self.profiles.values():
-            if not profile.roles.isdisjoint(caller.roles):
-                return profile
-        return self.profiles[DEFAULT]
+        return self.profiles[self.settings.profile_for(caller.roles)]
 
     def warn_of_monitoring(self) -> None:
         for name, profile in self.profiles.items():
@@ -82,7 +79,6 @@ class Assembler:
         tools = partial(ToolAccess.build, settings.tools, self.authorizer)
         return Profile(
             name=name,
-            roles=frozenset(settings.profiles[name].roles if name != DEFAULT else ()),
             fingerprint=fingerprint_of(settings, upstreams),
             privacy=settings.privacy,
             engine=self.engine or build_engine(settings, self.key, parts),

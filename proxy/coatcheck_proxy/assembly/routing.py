@@ -28,13 +28,11 @@ def build_router(
     settings: Settings, profile: str, dialect: Dialect, parts: Parts, stand_in: Upstream | None
 ) -> Router:
     """`settings` are the profile's. A `stand_in` answers for every upstream."""
-    everyone = _addressed(settings, dialect)
+    everyone = addressed(settings, dialect)
     allowed = {name: everyone[name] for name in allowed_upstreams(settings, profile)}
-    usual = _fallback(everyone, dialect)
     routes = {}
     for name, upstream in allowed.items():
-        # A client's own key is for one provider, so only one may ever see it.
-        passes = settings.callers is None and name == usual
+        passes = gets_clients_key(settings, name, dialect)
         connect = partial(
             HttpUpstream,
             *(upstream, dialect, settings.limits.upstream_silence),
@@ -45,18 +43,25 @@ def build_router(
             ("client", name, upstream, dialect, passes), connect, needs_closing=True
         )
         marks = marks_of(settings, profile, name, upstream)
-        routes[name] = Route(name, upstream, dialect, client, marks, _models(upstream), is_trusted(upstream))
+        routes[name] = Route(
+            name, upstream, dialect, client, marks, models_of(upstream), is_trusted(upstream)
+        )
     fallback = _fallback(allowed, dialect)
-    barred = [model for name in everyone if name not in allowed for model in _models(everyone[name])]
+    barred = [model for name in everyone if name not in allowed for model in models_of(everyone[name])]
     return Router(
         list(routes.values()),
         routes[fallback] if fallback else None,
         barred,
-        is_fallback_barred=usual is not None,
+        is_fallback_barred=_fallback(everyone, dialect) is not None,
     )
 
 
-def _addressed(settings: Settings, dialect: Dialect) -> dict[str, UpstreamSettings]:
+def gets_clients_key(settings: Settings, name: str, dialect: Dialect) -> bool:
+    """A client's own key is for one provider, so in each dialect only one may ever see it."""
+    return settings.callers is None and name == _fallback(addressed(settings, dialect), dialect)
+
+
+def addressed(settings: Settings, dialect: Dialect) -> dict[str, UpstreamSettings]:
     """All upstreams. A default without `base_url` is the vendor of its `kind` or, if none is set up, of the format."""
     upstreams, default = settings.all_upstreams, settings.upstream
     if DEFAULT in upstreams and "base_url" not in default.model_fields_set:
@@ -69,17 +74,17 @@ def _addressed(settings: Settings, dialect: Dialect) -> dict[str, UpstreamSettin
 def _fallback(upstreams: Mapping[str, UpstreamSettings], dialect: Dialect) -> str | None:
     """The name of the one that takes the models which none lists."""
     native = [name for name, upstream in upstreams.items() if own_dialect(upstream) is dialect]
-    unlimited = [name for name, upstream in upstreams.items() if name != DEFAULT and not _models(upstream)]
+    unlimited = [name for name, upstream in upstreams.items() if name != DEFAULT and not models_of(upstream)]
     default = [DEFAULT] if DEFAULT in upstreams else []
     if dialect is DIALECT:
         choices = [*default, *(name for name in unlimited if name in native)]
     else:
         # Without an address of its own, the default is OpenAI, which must not get another vendor's key.
-        addressed = [name for name in default if "base_url" in upstreams[name].model_fields_set]
-        choices = [*sorted(native, key=lambda name: bool(_models(upstreams[name]))), *addressed, *unlimited]
+        located = [name for name in default if "base_url" in upstreams[name].model_fields_set]
+        choices = [*sorted(native, key=lambda name: bool(models_of(upstreams[name]))), *located, *unlimited]
     return next(iter(choices), None)
 
 
-def _models(upstream: UpstreamSettings) -> list[str]:
+def models_of(upstream: UpstreamSettings) -> list[str]:
     models = upstream.models if isinstance(upstream, NamedUpstreamSettings) else None
     return [model.lower() for model in models or ()]

@@ -12,6 +12,7 @@ from coatcheck.errors import CoatcheckError, ConfigurationError
 from coatcheck_proxy.cli import evaluate, scan
 from coatcheck_proxy.cli import run as run_command
 from coatcheck_proxy.settings import Settings, load_settings
+from coatcheck_proxy.settings.profiles import DEFAULT
 from coatcheck_proxy.telemetry.logs import configure_logging
 
 FAILED = 2
@@ -44,14 +45,18 @@ def _parser() -> argparse.ArgumentParser:
         server.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1)")
         server.add_argument("--port", type=int, metavar="N", help="the port to listen on (8787)")
     serve.add_argument("--upstream", metavar="URL", help="the provider's base URL (OpenAI's)")
-    scan.add_arguments(command("scan", "Show what the model would see of a text or document."))
+    scanning = command("scan", "Show what the model would see of a text or document.")
+    scan.add_arguments(scanning)
     run_command.add_arguments(command("run", "Run a coding agent, or any command, behind a private proxy."))
     check = command("check", "Validate a configuration and print its policy, without secrets.")
     for with_policy in (serve, check):
         with_policy.add_argument(
             "--preset", action="append", choices=["coding-agents"], help="a ready-made tool policy"
         )
-    evaluate.add_arguments(command("eval", "Measure recall and precision on labelled JSON Lines."))
+    evaluating = command("eval", "Measure recall and precision on labelled JSON Lines.")
+    evaluate.add_arguments(evaluating)
+    for with_profile in (scanning, check, evaluating):
+        with_profile.add_argument("--profile", metavar="NAME", help="one of the configuration's profiles")
     return parser
 
 
@@ -76,15 +81,20 @@ def _dispatch(args: argparse.Namespace, settings: Settings) -> int:
         return 0
     if args.command == "run":
         return run_command.run(args, settings)
+    if args.profile not in (None, DEFAULT, *settings.profiles):
+        raise ConfigurationError(
+            f"There is no such profile; choose from {', '.join([DEFAULT, *settings.profiles])}."
+        )
     if args.command == "check":
         from coatcheck_proxy.cli.check import run as check
 
         return check(args, settings)
     from coatcheck_proxy.assembly.engine import build_engine
 
+    engine = build_engine(settings.as_profile(args.profile or DEFAULT))
     if args.command == "scan":
-        return scan.run(args, build_engine(settings), settings.documents)
-    return evaluate.run(args, build_engine(settings))
+        return scan.run(args, engine, settings.documents)
+    return evaluate.run(args, engine)
 
 
 def run(argv: Sequence[str]) -> int:

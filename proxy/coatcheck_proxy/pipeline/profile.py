@@ -30,7 +30,6 @@ class Profile:
     """The policy that applies to a caller. A reload makes a new one."""
 
     name: str
-    roles: frozenset[str]
     fingerprint: str
     """Of its settings and terms, without their secrets."""
     privacy: PrivacySettings

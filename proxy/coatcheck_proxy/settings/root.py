@@ -1,5 +1,6 @@
 """The whole configuration, and the rules that span its sections."""
 
+from collections.abc import Collection
 from typing import Self
 
 from pydantic import model_validator
@@ -60,6 +61,12 @@ class Settings(Section):
         """By name. Beside `upstreams`, the default exists only if it is configured."""
         has_default = self.upstream.model_fields_set or not self.upstreams
         return {**self.upstreams, **({DEFAULT: self.upstream} if has_default else {})}
+
+    def profile_for(self, roles: Collection[str]) -> str:
+        for name, profile in self.profiles.items():
+            if any(role in roles for role in profile.roles):
+                return name
+        return DEFAULT
 
     def as_profile(self, name: str) -> Self:
         """The settings that hold for a profile's callers."""
