@@ -8,6 +8,8 @@ def variables(monkeypatch):
         name: name.lower().ljust(32, "x")
         for name in (
             "OPENAI_API_KEY",
+            "ANTHROPIC_API_KEY",
+            "PEOPLE_KEY",
             "SUPPORT_KEY",
             "BILLING_KEY",
             "APP_KEY",

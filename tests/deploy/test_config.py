@@ -3,6 +3,7 @@ import json
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -37,7 +38,8 @@ def test_the_schema_and_the_reference_are_current():
 def test_every_example_matches_the_schema_and_would_start(name, variables, tmp_path, capsys):
     SCHEMA.validate(yaml.safe_load(EXAMPLES[name]))
     (path := tmp_path / "c.yaml").write_text(EXAMPLES[name], "utf-8")
-    assert check.run(argparse.Namespace(config=path), load_settings(path)) == 0
+    shutil.copy(ROOT / "config/customers.txt", tmp_path)
+    assert check.run(argparse.Namespace(config=path, profile=None), load_settings(path)) == 0
     assert not re.search("Not protected|Note:|nobody \\(", capsys.readouterr().out)
 
 

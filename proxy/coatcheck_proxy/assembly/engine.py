@@ -48,6 +48,7 @@ def build_engine(settings: Settings, key: bytes | None = None, parts: Parts | No
         "allow": privacy.allow,
         "public_figures": privacy.public_figures,
         "names": privacy.names,
+        "actions": privacy.actions,
         "limits": limits,
     }
     return parts.get(("engine", analysis, options), partial(_engine, analysis, options))

@@ -100,7 +100,7 @@ def _upstream(name: str, upstream: UpstreamSettings, settings: Settings) -> Iter
     else:
         key = "no key"
     models = f", for {', '.join(models_of(upstream))}" if models_of(upstream) else ""
-    trusted = "; trusted with text as it is" if is_trusted(upstream) else ""
+    trusted = "; trusted: it gets text as it is, and can hand it to any tool" if is_trusted(upstream) else ""
     address = addressed(settings, own_dialect(upstream))[name].base_url
     yield f"Upstream {name}" if settings.upstreams else "Upstream", f"{address}, with {key}{models}{trusted}"
     if upstream.proxy:

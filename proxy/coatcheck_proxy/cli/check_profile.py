@@ -9,7 +9,6 @@ from coatcheck_proxy.memory.state import folder_of
 from coatcheck_proxy.pipeline.profile import Profile
 from coatcheck_proxy.settings import Settings
 from coatcheck_proxy.settings.tools import ToolSettings
-from coatcheck_proxy.wire.formats import DIALECT
 
 _MEDIA = {
     "protect": "documents are sent as protected text; the rest is left out or refused",
@@ -121,8 +120,6 @@ def notes(profile: Profile, settings: Settings) -> Iterator[str]:
             yield f"inspector {name} never runs; list it in `inspection.input` or `inspection.output`."
     if not settings.privacy.enabled:
         return
-    if trusted := [route.name for route in profile.routers[DIALECT].routes if route.trusted]:
-        yield f"{listed(trusted)} gets all text as it is, and can put any of it into any tool's arguments."
     for name, tool in settings.tools.policies.items():
         if plain := set(tool.disclosed_types()) - profile.engine.types:
             yield f"{name} lists {listed(plain)}, which is not protected, so the model and every tool see it."

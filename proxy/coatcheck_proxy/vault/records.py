@@ -5,11 +5,17 @@ from typing import Any
 
 from coatcheck.tokens.shape import Original
 
-_FIELDS = ("token", "value", "number", "leads", "escapes")
+_FIELDS = ("token", "value", "number", "leads", "escapes", "traits")
 
 
 def rows_of(originals: Iterable[Original]) -> list[list[Any]]:
-    return [[o.token, o.value, o.number, o.leads, *([o.escapes] if o.escapes else [])] for o in originals]
+    return [[o.token, o.value, o.number, o.leads, *_later_fields(o)] for o in originals]
+
+
+def _later_fields(original: Original) -> list[Any]:
+    if original.traits:
+        return [original.escapes, original.traits]
+    return [original.escapes] if original.escapes else []
 
 
 def originals_of(rows: Iterable[Sequence[Any]]) -> list[Original]:

@@ -22,7 +22,7 @@ KEYS = [
 def run(capsys):
     def run(**config):
         settings = validated({"analysis": {"providers": PATTERNS}} | config)
-        assert check.run(argparse.Namespace(config="c.yaml"), settings) == 0
+        assert check.run(argparse.Namespace(config="c.yaml", profile=None), settings) == 0
         return capsys.readouterr().out
 
     return run
