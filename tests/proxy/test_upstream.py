@@ -174,8 +174,8 @@ def certificate(name, key, signer, *extensions):
 
 
 @pytest.fixture
-def private(tmp_path):
-    """A provider whose certificate, for 127.0.0.1, comes from a CA of its own."""
+def certificates(tmp_path):
+    """Writes `ca.pem`, and `server.pem` with a certificate for 127.0.0.1 and its key."""
     authority, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
     signs = x509.KeyUsage(*[False] * 5, True, True, False, False)
     (tmp_path / "ca.pem").write_bytes(
@@ -186,6 +186,23 @@ def private(tmp_path):
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     (tmp_path / "server.pem").write_bytes(certificate("provider", key, authority, names) + secret)
+
+
+def test_the_proxy_serves_tls(certificates, tmp_path, upstream, model):
+    model.then("Hello {EMAIL_ADDRESS}")
+    tls = dict.fromkeys(("cert_file", "key_file"), str(tmp_path / "server.pem"))
+    trust = ssl.create_default_context(cafile=tmp_path / "ca.pem")
+    with Proxy(upstream, {"server": {"tls": tls}}, engine=fixed_names_engine()) as proxy:
+        base_url, secure = proxy.base_url.replace("http:", "https:"), openai.DefaultHttpxClient(verify=trust)
+        with openai.OpenAI(base_url=base_url, api_key="k", http_client=secure) as client:
+            assert text_of(client.chat.completions.create(model="m", messages=user(MAIL), stream=True)) == f"Hello {MAIL}"
+    with pytest.raises(ConfigurationError, match="its own key"):
+        check_tls(ServerSettings(tls=tls | {"key_file": tmp_path / "ca.pem"}))
+
+
+@pytest.fixture
+def private(certificates, tmp_path):
+    """A provider whose certificate comes from a CA of its own."""
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(tmp_path / "server.pem")
     with StubServer(

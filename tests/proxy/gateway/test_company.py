@@ -13,7 +13,7 @@ from coatcheck.testing import ScriptedModel
 from coatcheck_proxy.testing import ModelServer
 from tests.support.analyzers import MAIL
 from tests.support.process import ProxyProcess, until
-from tests.support.replies import user
+from tests.support.replies import code_is, user
 
 EXAMPLE = Path(__file__).parents[3] / "config/company.yaml"
 KEYS = {
@@ -62,7 +62,7 @@ def test_who_gets_what(company, team, upstream, in_clear, keys):
         server.requests, server.model = [], ScriptedModel(MAIL if upstream == "local" else "{EMAIL_ADDRESS}")
     text, before = f"Send the bill of the {CUSTOMER} lunch and file {EMPLOYEE} to {MAIL}", len(proxy.audit())
     if in_clear is None:
-        with pytest.raises(openai.PermissionDeniedError, match="upstream_not_allowed"):
+        with pytest.raises(openai.PermissionDeniedError, check=code_is("upstream_not_allowed")):
             ask(proxy, team, upstream, text)
     else:
         assert ask(proxy, team, upstream, text) == MAIL

@@ -6,6 +6,8 @@ from coatcheck import ConfigurationError
 from coatcheck_proxy.cli.commands import run
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import load_settings
+from coatcheck_proxy.assembly.marks import marks_of
+from coatcheck_proxy.settings.load import validated
 from tests.support.analyzers import MAIL
 from tests.support.replies import user
 
@@ -148,3 +150,26 @@ profiles: {t: {roles: [a], privacy: {allow: [Acme]}}, u: {roles: [b], output: {a
         and new_terms not in first["t"].engine.analysis.providers
     )
     await runtime.close()
+
+
+@pytest.mark.parametrize(
+    ("config", "marks"),
+    [
+        ({}, ("756787a4", "4f53cda1")),
+        (
+            {
+                "upstream": {"base_url": "http://own.invalid/v1"},
+                "privacy": {
+                    "allow": ["Acme"],
+                    "entity_types": ["PERSON"],
+                    "public_figures": "mask",
+                    "rules": [{"entity_type": "ID", "pattern": r"x\d"}],
+                },
+            },
+            ("e09425c6", "17388612"),
+        ),
+    ],
+)
+def test_the_marks_in_a_stored_memory_keep_their_meaning(config, marks):
+    settings = validated(config)
+    assert marks_of(settings, "default", "default", settings.upstream) == marks

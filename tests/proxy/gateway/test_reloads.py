@@ -65,7 +65,8 @@ def test_under_load_no_request_meets_parts_of_two_policies(tmp_path):
             clients = [pool.submit(load) for _ in range(8)]
             try:
                 for side in ["beta", "alpha"] * 6:
-                    until(lambda enough=len(seen) + 20: len(seen) > enough or any(c.done() for c in clients))
+                    enough = len(seen) + 20
+                    until(lambda enough=enough: len(seen) > enough or any(c.done() for c in clients))
                     proxy.write_config(policy(side, stub.url, tmp_path))
                     hang_up(proxy)
             finally:
