@@ -7,10 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from coatcheck.disclosure import restore_document
+from coatcheck.disclosure import applied, restore_document
 from coatcheck.errors import ToolDeniedError
 from coatcheck.events import Observer, ToolDecision, notify
-from coatcheck.text.edits import apply_edits
 from coatcheck.text.json_leaves import DEFAULT_NESTING
 from coatcheck.text.json_paths import paths_at
 from coatcheck.tokens.restorer import Restorable, Restored
@@ -171,7 +170,7 @@ class ToolGate:
         )
         decision = self.decide(tool, arguments, edits)
         self.require(tool, decision.withheld)
-        return apply_edits(arguments, [restored.edit for restored in decision.allowed])
+        return applied(arguments, decision.allowed)
 
     def decide(
         self, tool: str, arguments: str, edits: Sequence[Restored], own: Collection[str] = ()

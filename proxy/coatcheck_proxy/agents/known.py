@@ -24,6 +24,8 @@ class Agent:
     """Local tools that take JavaScript, which calls other tools."""
     sealing_tools: frozenset[str] = frozenset()
     """The provider encrypts what the model sends to another agent with these, tokens and all."""
+    needs_failed_event: bool = False
+    """It passes over a stream's `error` event, and asks again after most statuses."""
     remote_arguments: re.Pattern[str] | None = None
     """Arguments with which a local tool's call leaves the machine."""
 
@@ -57,6 +59,7 @@ CODEX = Agent(
     own_words=_names("Codex ChatGPT OpenAI GPT"),
     script_tools=_names("exec functions.exec"),
     sealing_tools=_CODEX_MESSAGES,
+    needs_failed_event=True,
 )
 
 CLAUDE_CODE = Agent(

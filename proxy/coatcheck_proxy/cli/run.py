@@ -44,9 +44,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     command = args.program[1:] if args.program[:1] == ["--"] else args.program
     if not command:
         raise ConfigurationError("Name the command to run, as in `coatcheck run -- codex`.")
-    has_upstream = "base_url" in settings.upstream.model_fields_set or bool(
-        getattr(settings, "upstreams", ())
-    )
+    has_upstream = "base_url" in settings.upstream.model_fields_set or bool(settings.upstreams)
     with listen("127.0.0.1", 0) as listener, TemporaryDirectory() as folder, _log_held_back():
         launch = pointed_at(address_of(listener), command, os.environ, has_upstream=has_upstream)
         launch = with_codex_wrapped(launch, address_of(listener), Path(folder))

@@ -35,7 +35,7 @@ class Calls:
         offers: Mapping[str, Offer],
         conversation: Conversation,
         restoration: Restoration,
-        recall: Recall | None = None,
+        recall: Recall,
     ) -> None:
         self._context = context
         self._tools = context.profile.tools
@@ -116,14 +116,14 @@ class Calls:
                 self._tools.hint(tool, withheld)
             whole.allowed.extend(allowed)
             whole.withheld.update(withheld)
-        if self._recall and gate.refuses(call.name):
+        if gate.refuses(call.name):
             self._recall.require_held(call.name, text.text)
         whole.allowed.sort(key=lambda restored: restored.start)
         return whole
 
     async def issue_grants(self) -> None:
         services, caller = self._context.services, self._context.caller.id
-        if self._hands_over and self._recall:
+        if self._hands_over:
             await self._recall.hand_over()
         for call, grant in self._grants:
             holder, key = call.ids[-1]

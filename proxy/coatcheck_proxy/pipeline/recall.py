@@ -50,7 +50,8 @@ class Recall:
         if not (executors := self._context.profile.tools.executors):
             return {}
         run = partial(self._context.services.lanes.run, bulk=bulk_of(parts.texts))
-        by_call = await run(partial(_results_with_tokens, parts.texts))
+        words = self._context.profile.privacy.names != "tokens" or self._tokenizer.style.pronounceable
+        by_call = await run(partial(_results_with_tokens, parts.texts, may_be_words=words))
         kept = await self._history.recall_results(list(by_call))
         await run(partial(self._adopt, by_call, kept))
         for call, texts in by_call.items():
@@ -128,9 +129,10 @@ class Recall:
         return list(self._tokenizer.originals().values())
 
 
-def _results_with_tokens(texts: Sequence[Text]) -> dict[str, list[Text]]:
+def _results_with_tokens(texts: Sequence[Text], *, may_be_words: bool) -> dict[str, list[Text]]:
+    """A token that is a made-up word cannot be told by its shape."""
     by_call: dict[str, list[Text]] = {}
     for text in texts:
-        if text.message.answers and may_hold_tokens(text.text):
+        if text.message.answers and (may_be_words or may_hold_tokens(text.text)):
             by_call.setdefault(text.message.answers, []).append(text)
     return by_call

@@ -7,12 +7,11 @@ from contextlib import closing, suppress
 from functools import partial
 
 from coatcheck import CoatcheckError, InvalidInputError
-from coatcheck.disclosure import restore_document
+from coatcheck.disclosure import applied, restore_document
 from coatcheck.events import Crossing, ToolDecision
-from coatcheck.text.edits import apply_edits
 from coatcheck.tokenizer import count_types
-from coatcheck.tokens.restorer import Restorable
-from coatcheck.tokens.shape import Original, by_suffix, suffix_of
+from coatcheck.tokens.restorer import Restorable, Restored
+from coatcheck.tokens.shape import by_suffix, suffix_of
 from coatcheck_proxy.codec import Json, encode
 from coatcheck_proxy.executors import Outcome
 from coatcheck_proxy.memory.recollection import Recollection
@@ -21,7 +20,7 @@ from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.pipeline.reply import Reply
 from coatcheck_proxy.pipeline.restoration import Prompt
-from coatcheck_proxy.pipeline.tokenizing import Tokenizing
+from coatcheck_proxy.pipeline.tokenizing import TELLING, Tokenizing
 from coatcheck_proxy.vault import grants
 from coatcheck_proxy.vault.grants import Grant
 from coatcheck_proxy.vault.history import KeptResult
@@ -77,13 +76,15 @@ async def _answer(
     tools, record = context.profile.tools, context.record
     tools.gate.authorize(context.caller, [call.name], known=[grant.tool], observer=record)
     work = partial(_disclose, context, grant)
-    arguments, permitted = await context.services.lanes.run(work, len(grant.arguments), admitted=True)
+    arguments, allowed = await context.services.lanes.run(work, len(grant.arguments), admitted=True)
+    permitted = by_suffix(restored.original for restored in allowed)
     if permitted:
         record(
             Crossing("tool_input", "disclosed", count_types(o.token for o in permitted.values()), call.name)
         )
         if memory:
             values = [(original.plain, original.type) for original in permitted.values()]
+            values += [(one.form, one.original.type) for one in allowed if len(one.form) >= TELLING]
             memory.values.note(values, grant.conversation or grant.scope, everywhere=True)
     if call.name not in tools.executors:
         return {"tool_call_id": call.id, "status": "disclosed", "arguments": arguments}
@@ -101,15 +102,14 @@ async def _answer(
     return result | {"failed": True} if outcome.failed else result
 
 
-def _disclose(context: Context, grant: Grant) -> tuple[str, dict[str, Original]]:
-    """The arguments under today's policy, and the originals that are in them."""
+def _disclose(context: Context, grant: Grant) -> tuple[str, list[Restored]]:
+    """The arguments under today's policy, and where originals stand in them."""
     gate, nesting = context.profile.tools.gate, context.profile.limits.nesting
     held = Restorable(by_suffix(grant.originals))
     edits = restore_document(grant.arguments, held, grant.schema, is_json=grant.is_json, nesting=nesting)
     allowed, withheld = gate.decide(grant.tool, grant.arguments, edits, grant.own)
     gate.require(grant.tool, withheld)
-    arguments = apply_edits(grant.arguments, [restored.edit for restored in allowed])
-    return arguments, by_suffix(restored.original for restored in allowed)
+    return applied(grant.arguments, allowed), allowed
 
 
 async def _protect_result(
