@@ -1,13 +1,15 @@
-"""Times what tool policy, the callback, inspection rules, Responses, embeddings and the memory cost."""
+"""Times what tool policy, the callback, inspection rules, Responses, Messages, embeddings and the memory cost."""
 
 import argparse
 import sys
 from collections.abc import Mapping
 from functools import cached_property, partial
+from typing import Any
 
 from benchmarks.compare.measures import fresh_prompt
 from benchmarks.harness.client import API_KEY, BenchmarkError, encode
 from benchmarks.harness.launch import LASTING_KEY, PATTERNS_ONLY, Launcher
+from benchmarks.harness.messages import MessagesPrompt, messages
 from benchmarks.harness.mock import TOOL
 from benchmarks.harness.prompts import Conversation, as_caller, chat, embeddings, prompt, responses
 from benchmarks.harness.report import Report, Target, add_selection, number, parser_for, run
@@ -15,7 +17,7 @@ from benchmarks.harness.texts import Json, Texts
 from benchmarks.harness.timing import FAILURES, Contender, Sample, Sampler, interleave
 from benchmarks.harness.tools import DISCLOSE, MAILER, callback_for, executed, with_executor
 
-_ROWS = ("tools", "callback", "rules", "turn20", "responses", "embeddings", "memory")
+_ROWS = ("tools", "callback", "rules", "turn20", "responses", "messages", "embeddings", "memory")
 # What "about the cost of its new text" is taken to allow.
 _ABOUT = 1.5
 _FORBIDDEN = "project heron"
@@ -157,6 +159,32 @@ class Features:
             ms, base = await self._medians(label, samplers)
             self._ratio(label, ms, base, 1.2)
         self._plain.verify()
+
+    async def messages(self) -> None:
+        """Each has a proxy of its own, so that neither's failures can hide among the other's successes."""
+        proxies = {"Messages": self._start("Messages", LASTING_KEY), "chat": self._start("Chat", LASTING_KEY)}
+
+        async def sample(api: str, texts: Texts, size: int, earlier: list[Json], **fields: Any) -> Sample:
+            sent = prompt(texts, size)
+            turns = [*earlier, {"role": "user", "content": sent.text}]
+            if api == "chat":
+                return await proxies[api].added(chat(turns, **fields), sent)
+            return await proxies[api].added(messages(turns, **fields), MessagesPrompt(*sent))
+
+        history, tools = Conversation(Texts("turn 20")).earlier[:-1], Texts("tools").tools(20)
+        for what, size, earlier, fields in (
+            ("300 characters", 300, [], {}),
+            ("300 characters, streamed", 300, [], {"stream": True}),
+            ("4,000 characters", 4000, [], {}),
+            ("500 chunks", 300, [], {"stream": True, "model": "mock-500"}),
+            ("turn 19 with 20 tools, streamed", 300, history, {"stream": True, "tools": tools}),
+        ):
+            label = f"Messages against chat, {what}"
+            samplers = {api: partial(sample, api, Texts(label), size, earlier, **fields) for api in proxies}
+            ms, base = await self._medians(label, samplers)
+            self._ratio(label, ms, base, 1.1)
+        for proxy in proxies.values():
+            proxy.verify()
 
     async def embeddings(self) -> None:
         count, length = 256 if self._args.quick else 2048, 150

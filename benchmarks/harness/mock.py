@@ -27,6 +27,8 @@ import httptools
 import orjson
 import uvloop
 
+from benchmarks.harness import mock_messages
+
 OPENING, CLOSING = " send the answer to ", ", thank you."
 # It ends in a comma, because a proxy must hold back a letter that could start a token.
 FIRST_CHUNK = "Sure,"
@@ -134,6 +136,20 @@ def _responses_stream(pieces: list[str]) -> Iterator[bytes]:
     )
 
 
+def _message(echo: str, tool: bool) -> dict[str, Any]:
+    if not tool:
+        return mock_messages.message([{"type": "text", "text": FIRST_CHUNK + _FILLER.format(echo)}])
+    call = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": TOOL}
+    return mock_messages.message([call | {"input": {"to": echo, "subject": "Your order"}}])
+
+
+def _messages_stream(pieces: list[str]) -> Iterator[bytes]:
+    return map(_frame, mock_messages.stream(pieces))
+
+
+_STREAMS = {b"responses": _responses_stream, b"messages": _messages_stream}
+
+
 def _embeddings(inputs: str | list[str]) -> bytes:
     count = 1 if isinstance(inputs, str) else len(inputs)
     rows = b",".join(
@@ -187,8 +203,9 @@ class _Server(asyncio.Protocol):
                 map(int, script.groups(0)) if (script := _SCRIPT.search(model)) else (0, 0, 0)
             )
             pieces = _pieces(echo, count)
-            events = (_responses_stream if route == b"responses" else _chat_stream)(pieces)
-            return self._stream(events, pause / 1000, crowd)
+            return self._stream(_STREAMS.get(route, _chat_stream)(pieces), pause / 1000, crowd)
+        if route == b"messages":
+            return self._send(orjson.dumps(_message(echo, model.endswith("-tool"))))
         if route == b"responses":
             return self._send(orjson.dumps(_response(FIRST_CHUNK + _FILLER.format(echo))))
         self._send(orjson.dumps(_chat(echo, model.endswith("-tool"))))
