@@ -18,10 +18,12 @@ from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.playground.routes import inspector_routes
 from coatcheck_proxy.routes import operations
 from coatcheck_proxy.routes.callback import execute
-from coatcheck_proxy.routes.model_call import call_model, list_models
+from coatcheck_proxy.routes.model_call import call_model
+from coatcheck_proxy.routes.models import list_models
 from coatcheck_proxy.routes.scan import scan
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import Settings
+from coatcheck_proxy.vault import refuse_cluster
 from coatcheck_proxy.wire.anthropic.dialect import ANTHROPIC
 from coatcheck_proxy.wire.dialect import Dialect
 from coatcheck_proxy.wire.formats import DIALECT, WIRES
@@ -34,7 +36,8 @@ def create_app(
     authorizer: Authorizer | None = None,
     observer: Observer | None = None,
 ) -> FastAPI:
-    """`engine` replaces the one that the settings describe, and `authorizer` the decision by roles."""
+    """`engine` replaces those of all profiles, and `authorizer` the decision by roles."""
+    refuse_cluster(settings.vault)
     return app_for(Runtime.build(settings, engine=engine, authorizer=authorizer, observer=observer))
 
 

@@ -71,4 +71,4 @@ class Endpoint:
             runtime.requests.discard(task)
             connection.body.shrink(0)
             if record.code or not self._public:
-                record.close()
+                runtime.account(record, connection.headers)
