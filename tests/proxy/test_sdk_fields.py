@@ -3,7 +3,8 @@
 import json
 import types
 from collections.abc import Mapping
-from typing import Annotated, Literal, NotRequired, Required, Union, get_args, get_origin
+from os import PathLike
+from typing import IO, Annotated, Literal, NotRequired, Required, Union, get_args, get_origin
 
 import httpx
 import pytest
@@ -14,6 +15,7 @@ from openai.types.moderation_create_params import ModerationCreateParams
 from openai.types.responses.input_token_count_params import InputTokenCountParams
 from openai.types.responses.response_compact_params import ResponseCompactParams
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming as ResponseParams
+from pydantic import BaseModel
 from typing_extensions import TypeAliasType, TypedDict, get_type_hints, is_typeddict
 
 from tests.support.analyzers import MAIL
@@ -58,7 +60,11 @@ def choices(kind):
     kind = bare(kind)
     if get_origin(kind) in (Union, types.UnionType):
         return [choice for option in get_args(kind) for choice in choices(option)]
-    return [] if kind is type(None) else [kind]
+    # An SDK turns files and its own objects into the other choices before it sends them.
+    base = get_origin(kind) or kind
+    return (
+        [] if isinstance(base, type) and issubclass(base, (type(None), IO, PathLike, BaseModel)) else [kind]
+    )
 
 
 def smallest(kind):

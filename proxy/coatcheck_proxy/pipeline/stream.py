@@ -60,6 +60,7 @@ class Relay:
         self._wire = wire
         self._reader = reader
         self._reply = reply
+        reader.cite(reply.documents)
         self._run = partial(reply.context.services.lanes.run, admitted=True)
         self._limits = reply.context.profile.limits
         self._buffers = reply.context.profile.buffers

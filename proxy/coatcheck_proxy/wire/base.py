@@ -8,7 +8,7 @@ from coatcheck_proxy.codec import Json, decode_object, encode
 from coatcheck_proxy.errors import invalid_reply
 from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.dialect import Dialect
-from coatcheck_proxy.wire.parts import Channel, Slot, Step
+from coatcheck_proxy.wire.parts import Channel, Slot, Step, Text
 from coatcheck_proxy.wire.toolset import Toolset
 from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
 
@@ -55,6 +55,9 @@ class Reader(ABC):
         """The provider's own error, if the reply is one or ended in one."""
         self.reply: Json | None = None
         """The whole reply, where the format has it in one piece."""
+
+    def cite(self, documents: Sequence[Text | None]) -> None:  # noqa: B027
+        """Before the first event: the request's texts that the reply can point into."""
 
     @abstractmethod
     def read(self, data: bytes, nesting: int) -> list[Step]:
@@ -131,6 +134,9 @@ class Wire(ABC):
     def read_reply(self, body: Json, walker: ReplyWalker) -> None:  # noqa: B027
         """Only for formats that have text."""
 
+    def point_back(self, body: Json, documents: Sequence[Text | None]) -> None:  # noqa: B027
+        """Makes a plain reply's offsets into the request's documents those of the originals."""
+
     def stream(self) -> Reader | None:
         return None
 
@@ -161,6 +167,10 @@ class WholeReply(Reader):
     def __init__(self, wire: Wire) -> None:
         super().__init__()
         self._wire = wire
+        self._documents: Sequence[Text | None] = ()
+
+    def cite(self, documents: Sequence[Text | None]) -> None:
+        self._documents = documents
 
     def read(self, data: bytes, nesting: int) -> list[Step]:
         try:
@@ -168,6 +178,8 @@ class WholeReply(Reader):
         except ValueError:
             raise invalid_reply("is not a JSON object") from None
         self.failure = self._wire.error_of(body)
+        if self._documents:
+            self._wire.point_back(body, self._documents)
         walker = ReplyWalker()
         self._wire.read_reply(body, walker)
         return [Step(body, closing=True, parts=walker.parts)]

@@ -33,10 +33,9 @@ class AnthropicDialect(Dialect):
         "anthropic-user-profile-id",
         "user-agent",
         "idempotency-key",
-        "x-app",
     )
     to_client = re.compile(rb"anthropic-|request-id$|retry-after|x-should-retry$")
-    session_headers = ("x-claude-code-session-id", "x-opencode-session-id")
+    session_headers = ("x-parent-session-id", "x-claude-code-session-id", "x-opencode-session-id")
     keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'
 
     def credential(self, headers: Mapping[str, str]) -> str | None:

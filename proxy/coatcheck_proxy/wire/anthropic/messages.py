@@ -1,17 +1,20 @@
 """The routes of the Messages API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.errors import invalid_reply
+from coatcheck_proxy.wire.anthropic.attachments import in_messages
+from coatcheck_proxy.wire.anthropic.citations import Citations
 from coatcheck_proxy.wire.anthropic.dialect import ANTHROPIC
 from coatcheck_proxy.wire.anthropic.reply import error_of, read_message
 from coatcheck_proxy.wire.anthropic.request import read_request
 from coatcheck_proxy.wire.anthropic.signed import SignedBlocks
 from coatcheck_proxy.wire.anthropic.stream import MessagesStream
 from coatcheck_proxy.wire.anthropic.tool_lists import blocks_of, list_tools
+from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply, Wire
-from coatcheck_proxy.wire.parts import Slot
+from coatcheck_proxy.wire.parts import Slot, Text
 from coatcheck_proxy.wire.rules import objects, wrong_shape
 from coatcheck_proxy.wire.toolset import Toolset
 from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
@@ -26,6 +29,9 @@ class _Prompt(Wire):
 
     def read_request(self, body: Json, walker: RequestWalker) -> None:
         read_request(body, walker)
+
+    def attachments(self, body: Json, media: Sequence[Slot]) -> Iterable[Attachment]:
+        return in_messages(body, media)
 
     def add_note(self, body: Json, note: str, *, apart: bool) -> None:
         system = body.get("system")
@@ -66,6 +72,9 @@ class Messages(_Prompt):
         if "content" not in body and not error_of(body):
             raise invalid_reply("has no content")
         read_message(body, walker)
+
+    def point_back(self, body: Json, documents: Sequence[Text | None]) -> None:
+        Citations(documents).point_back(body)
 
     def stream(self) -> Reader:
         return MessagesStream()

@@ -3,7 +3,8 @@
 from typing import Any
 
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.wire.anthropic.blocks import BY_TYPE, CITATION, block_fields, one_or_many
+from coatcheck_proxy.wire.anthropic.blocks import BY_TYPE, block_fields, one_or_many
+from coatcheck_proxy.wire.anthropic.citations import read_citation
 from coatcheck_proxy.wire.anthropic.tools import REFERENCE, read_server, read_tool
 from coatcheck_proxy.wire.openai.fields import CACHE_MARKER, MODEL, content
 from coatcheck_proxy.wire.rules import (
@@ -101,11 +102,19 @@ def _attachment(walker: RequestWalker, holder: Any, key: Any) -> None:
     is_providers = walker.message.role == "tool" and walker.message.by_model
     if kind not in ("text", "content") and not is_providers:
         walker.parts.media.append((holder, key))
+    if block["type"] == "document":
+        walker.parts.documents.append(None)
     walker.walk(block, _PLAIN_DOCUMENT if kind == "text" else _ATTACHMENT)
 
 
+def _document_text(walker: RequestWalker, holder: Any, key: Any) -> None:
+    if added := text(walker, holder, key):
+        added.anchors = []
+        walker.parts.documents[-1] = added
+
+
 _CONTENT = one_or_many(_block)
-_FIELDS = block_fields(_block, fields(CITATION))
+_FIELDS = block_fields(_block, read_citation)
 # The types of other vendors' blocks tell whether they are media.
 _OTHER = content(_FIELDS)
 _CALL = _FIELDS | {"id": call_id}
@@ -118,7 +127,7 @@ _SOURCE: dict[str, Rule] = {
     "content": _CONTENT,
 }
 _ATTACHMENT = _FIELDS | {"source": fields(_SOURCE)}
-_PLAIN_DOCUMENT = _FIELDS | {"source": fields(_SOURCE | {"data": text})}
+_PLAIN_DOCUMENT = _FIELDS | {"source": fields(_SOURCE | {"data": _document_text, "content": text})}
 _BLOCKS: dict[str, Rule] = {
     **same_rule("text thinking connector_text", fields(_FIELDS)),
     **{kind: fields(_FIELDS | rules) for kind, rules in BY_TYPE.items()},

@@ -1,6 +1,7 @@
 """Streamed Messages: blocks that start, grow by deltas and stop. No event repeats a text."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -8,6 +9,7 @@ from typing import Any, cast
 from coatcheck_proxy.codec import Json, decode_object, dumps, encode
 from coatcheck_proxy.errors import broken_off, invalid_reply
 from coatcheck_proxy.wire.anthropic.blocks import CITATION
+from coatcheck_proxy.wire.anthropic.citations import Citations
 from coatcheck_proxy.wire.anthropic.reply import (
     FIELDS,
     MESSAGE,
@@ -17,7 +19,7 @@ from coatcheck_proxy.wire.anthropic.reply import (
     rules_of,
 )
 from coatcheck_proxy.wire.base import Reader, read_event
-from coatcheck_proxy.wire.parts import Call, Channel, Step
+from coatcheck_proxy.wire.parts import Call, Channel, Step, Text
 from coatcheck_proxy.wire.rules import fields, no_text, number, read_elsewhere, same_rule
 from coatcheck_proxy.wire.walker import ReplyWalker, Rule
 
@@ -48,6 +50,10 @@ class MessagesStream(Reader):
     def __init__(self) -> None:
         super().__init__()
         self._open: dict[int, _Block] = {}
+        self._citations = Citations(())
+
+    def cite(self, documents: Sequence[Text | None]) -> None:
+        self._citations = Citations(documents)
 
     def read(self, data: bytes, nesting: int) -> list[Step]:
         # Some gateways end the stream as chat's ends.
@@ -68,6 +74,7 @@ class MessagesStream(Reader):
         steps, rules = [Step(event, parts=walker.parts)], _EVENT
         if kind == "message_start":
             self.reply = _part(event, "message")
+            self._citations.point_back(self.reply)
             read_message(self.reply, walker)
             rules = _EVENT | {"message": read_elsewhere}
         elif kind == "content_block_start":
@@ -89,6 +96,7 @@ class MessagesStream(Reader):
         if not isinstance(index, int) or index in self._open:
             raise invalid_reply("has a block whose index is missing or taken")
         block = self._open[index] = _Block(index, start)
+        self._citations.point_back(start)
         kind = start.get("type")
         if kind in _RUNNING and isinstance(start.get(kind), str):
             step.pieces.append((block, start, kind))
@@ -119,6 +127,7 @@ class MessagesStream(Reader):
             rules = {kind: read_elsewhere}
         elif "signature" in delta:
             step.ends = (block,)
+        self._citations.point_back(delta)
         walker = ReplyWalker(call=block.call)
         walker.walk(event, _EVENT | {"delta": fields(rules_of(block.start) | _DELTA | rules)})
         step.parts = walker.parts
