@@ -86,7 +86,9 @@ def _measure_terms(args: argparse.Namespace, launcher: Launcher, report: Report)
         if "CUSTOMER" not in _analyze(engines[1], text):
             raise BenchmarkError("A term was not found.")
     basis = "CPU time; each text holds a term"
-    report.targets.append(Target(f"Terms in {_CHARACTERS:,} characters", statistics.median(added), " ms", 0.3, basis=basis))
+    report.targets.append(
+        Target(f"Terms in {_CHARACTERS:,} characters", statistics.median(added), " ms", 0.3, basis=basis)
+    )
 
 
 async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report) -> None:

@@ -19,9 +19,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from openai import AzureOpenAI, OpenAI
 
 from coatcheck import ConfigurationError
+from coatcheck_proxy.serving.server import check_tls
+from coatcheck_proxy.settings.server import ServerSettings
 from coatcheck_proxy.testing import Proxy
 from tests.support.analyzers import KEY, MAIL, fixed_names_engine
-from tests.support.replies import completion, user
+from tests.support.replies import completion, text_of, user
 from tests.support.stub_server import Reply, StubServer
 
 # The SDK marks the older Completions so.
@@ -195,7 +197,10 @@ def test_the_proxy_serves_tls(certificates, tmp_path, upstream, model):
     with Proxy(upstream, {"server": {"tls": tls}}, engine=fixed_names_engine()) as proxy:
         base_url, secure = proxy.base_url.replace("http:", "https:"), openai.DefaultHttpxClient(verify=trust)
         with openai.OpenAI(base_url=base_url, api_key="k", http_client=secure) as client:
-            assert text_of(client.chat.completions.create(model="m", messages=user(MAIL), stream=True)) == f"Hello {MAIL}"
+            assert (
+                text_of(client.chat.completions.create(model="m", messages=user(MAIL), stream=True))
+                == f"Hello {MAIL}"
+            )
     with pytest.raises(ConfigurationError, match="its own key"):
         check_tls(ServerSettings(tls=tls | {"key_file": tmp_path / "ca.pem"}))
 
