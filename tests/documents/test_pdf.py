@@ -95,6 +95,34 @@ def test_a_form_field_is_given_by_its_name_and_beside_its_label(read):
     assert "Account number:\t48213377" in text and "[Form field] Text1: 48213377" in text
 
 
+def test_a_form_field_takes_the_label_above_it(read):
+    field = "<</Type/Annot/Subtype/Widget/FT/Tx/T(Text1)/V(48213377)/Rect[50 724 300 738]>>"
+    text = read(pdf(drawn((50, 100, "Account number")), page_entries=f"/Annots[{field}]"))
+    assert "Account number: 48213377" in text
+
+
+def test_cells_that_nearly_touch_or_wrap_upwards_or_stand_alone_keep_their_columns(read):
+    cells = [(50, 100, "Date of"), (50, 112, "birth"), (120, 112, "Phone"), (188, 112, "Account no.")]
+    cells += [(50, 130, "25/4/19"), (50, 142, "91"), (120, 142, "020 7946 0982"), (188, 142, "669981214")]
+    assert rows(read(pdf(drawn(*cells, (188, 160, "967403671")))), 3) == [
+        ["Date of birth", "Phone", "Account no."],
+        ["25/4/1991", "020 7946 0982", "669981214"],
+        ["", "", "967403671"],
+    ]
+
+
+def test_a_pages_header_does_not_take_over_the_table_below_it(read):
+    def page(*table):
+        cells = [
+            (50 + 150 * x, 60 + 20 * y, cell) for y, row in enumerate(table) for x, cell in enumerate(row)
+        ]
+        return drawn(*[cell for cell in cells if cell[2]], (30, 40, "Printed today"), (280, 40, "Staff"))
+
+    header, one, two = ["Name", "Team", "Account"], ["Noor", "Legal", "48213377"], ["Yuki", "", "55120983"]
+    second = read(pdf(page(header, one, one), page(two, two))).partition("[Page 2]")[2]
+    assert "\n".join(map("\t".join, [header, two, two])) in second
+
+
 def test_a_page_without_text_says_so_in_its_place(read):
     text = read(pdf(drawn((50, 100, "One")), "", drawn((50, 100, "Three"))))
     assert re.fullmatch(r"\[Page 1\]\sOne\s+\[Page 2\]\s\[No readable text.*\]\s+\[Page 3\]\sThree", text)

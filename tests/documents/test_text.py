@@ -16,8 +16,16 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(read, encoding, media_ty
     assert read(CSV.replace("\n", "\r\n").encode(encoding), "list.csv", media_type) == CSV
 
 
-def test_a_declared_code_page_is_used(read):
-    assert read("Иван Петров".encode("cp1251"), media_type="text/plain;charset=windows-1251") == "Иван Петров"
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("Иван Петров", "windows-1251"),
+        ("山田太郎", "iso-2022-jp"),
+        ("`2→`, `2 \\| `, [on myöhässä|päättyi]", "utf-8"),
+    ],
+)
+def test_a_declared_encoding_is_used(read, text, charset):
+    assert read(text.encode(charset), media_type=f"text/plain;charset={charset}") == text
 
 
 @pytest.mark.parametrize("name", ["columns.pdf", "contract.docx", "book.xlsx", "talk.pptx"])

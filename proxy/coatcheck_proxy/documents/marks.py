@@ -22,7 +22,7 @@ def not_read(what: str, description: str = "") -> str:
 
 def has_text(text: str) -> bool:
     """Whether anything is left of it without these marks."""
-    return bool(_MARK.sub("", text).strip())
+    return bool(_MARK.sub("", text).replace("\ufffd", "").strip())
 
 
 def spaced(name: str) -> str:

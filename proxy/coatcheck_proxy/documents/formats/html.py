@@ -73,19 +73,17 @@ def _block(element: etree._Element) -> str | None:
         return "".join(element.itertext())
     if tag in _HEADINGS:
         return f"\n{_HEADINGS[tag]} {_flat(element)}"
+    if tag == "ol":
+        for number, item in enumerate(element.findall("li"), _number(element, "start")):
+            item.set("value", item.get("value", str(number)))
     if tag == "li":
-        number = len(list(element.itersiblings("li", preceding=True))) + 1 if _is_numbered(element) else None
-        return f"{number}. {_flat(element)}" if number else f"- {_flat(element)}"
+        return f"{element.get('value')}. {_flat(element)}" if element.get("value") else f"- {_flat(element)}"
     if tag == "dt":
         return _flat(element).removesuffix(":") + ":"
     # A table with tables inside it only lays out the page.
     if tag == "table" and element.find(".//table") is None and element.find(".//tr") is not None:
         return _table(element)
     return _inside(element) if tag in _BLOCKS else None
-
-
-def _is_numbered(item: etree._Element) -> bool:
-    return bool(item.getparent().tag == "ol")
 
 
 def _field(element: etree._Element) -> str:
@@ -120,5 +118,9 @@ def _table(table: etree._Element) -> str:
 
 
 def _span(cell: etree._Element, name: str) -> int:
-    value = cell.get(name, "").strip()
-    return max(1, min(int(value), _WIDEST_SPAN)) if value.isdecimal() else 1
+    return max(1, min(_number(cell, name), _WIDEST_SPAN))
+
+
+def _number(element: etree._Element, name: str) -> int:
+    value = element.get(name, "").strip()
+    return int(value) if value.isdecimal() else 1

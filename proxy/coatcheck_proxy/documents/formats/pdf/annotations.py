@@ -19,7 +19,7 @@ _UNREAD = {
 
 
 def read_annotations(page: PdfPage, pieces: list[Piece]) -> list[str]:
-    """Also puts each field's value among the `pieces`, beside the label that is printed on its left."""
+    """Also puts each field's value among the `pieces`, beside the label on its left or above it."""
     lines: list[str] = []
     printed = list(pieces)
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
@@ -55,11 +55,20 @@ def _beside_its_label(annotation: object, value: str, printed: list[Piece]) -> l
     field = Piece(value, box.left, box.right, -box.top, -box.bottom, 0)
     labels = [piece for piece in printed if piece.left < field.left and piece.is_level_with(field)]
     if not labels:
+        _join_label_above(field, printed)
         return []
     label = max(labels, key=lambda piece: piece.left)
     # After the label, and before the next piece that the page draws.
     order = label.order + 0.5
     return [Piece(" ".join(value.split()), field.left, field.right, label.top, label.bottom, order)]
+
+
+def _join_label_above(field: Piece, printed: list[Piece]) -> None:
+    above = [
+        one for one in printed if one.shares_a_column(field) and abs(field.top - one.bottom) < one.height
+    ]
+    for label in above[:1]:
+        label.text = f"{label.text.removesuffix(':')}: {' '.join(field.text.split())}"
 
 
 def _remarks(page: PdfPage, annotation: object, kind: int) -> Iterator[str]:

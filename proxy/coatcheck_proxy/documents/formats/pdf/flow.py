@@ -45,12 +45,20 @@ class Flow:
             bottom = 0.0
             for row in rows_of([piece for piece in pieces if piece.direction == direction]):
                 gap = min(cell[0].top for cell in row) - bottom
-                if len(row) == 1:
-                    self._add_line(row[0][0])
+                is_close = abs(gap) < _APART * row[0][0].height
+                if len(row) > 1 or (is_close and self._fills_one_cell(row)):
+                    self._add_row(row, number, is_close=is_close)
                 else:
-                    self._add_row(row, number, is_close=abs(gap) < _APART * row[0][0].height)
+                    self._add_line(row[0][0])
                 bottom = max(piece.bottom for cell in row for piece in cell)
             self.add_text("")
+
+    def _fills_one_cell(self, row: Row) -> bool:
+        """A number or a single word, alone in its row, needs its header. Several words may begin a paragraph."""
+        last, text = self._blocks[-1], row[0][0].text
+        if not isinstance(last, _Stretch) or (" " in text and any(map(str.islower, text))):
+            return False
+        return last.table.height > 1 and last.table.goes_on_with(row)
 
     def _add_line(self, line: Piece) -> None:
         last = self._blocks[-1]
@@ -61,14 +69,22 @@ class Flow:
 
     def _add_row(self, row: Row, page: int, *, is_close: bool) -> None:
         stretch = self._blocks[-1]
-        if not (isinstance(stretch, _Stretch) and is_close and stretch.table.takes(row)):
-            recent = islice(reversed(self._tables), _TABLES_IN_MIND)
-            table = next((table for table in recent if table.goes_on_with(row)), None) or Table()
-            if not (isinstance(stretch, _Stretch) and stretch.table is table):
-                stretch = _Stretch(table, is_on_a_new_page=self._tables.pop(table, page) != page)
-                self._tables[table] = page
-                self._blocks.append(stretch)
-        stretch.rows.append(stretch.table.add(row))
+        above = stretch if isinstance(stretch, _Stretch) and is_close else None
+        table = self._table_for(row, above)
+        if not (isinstance(stretch, _Stretch) and stretch.table is table):
+            stretch = _Stretch(table, is_on_a_new_page=self._tables.pop(table, page) != page)
+            self._tables[table] = page
+            self._blocks.append(stretch)
+        stretch.rows.append(table.add(row))
+
+    def _table_for(self, row: Row, above: _Stretch | None) -> Table:
+        if above and len(above.rows) > 1 and above.table.takes(row):
+            return above.table
+        # One row above may be the page's header, and this one go on with the table of the page before.
+        for table in islice(reversed(self._tables), _TABLES_IN_MIND):
+            if table.goes_on_with(row):
+                return table
+        return above.table if above and above.table.takes(row) else Table()
 
     def texts(self) -> Iterator[str]:
         for table in self._tables:

@@ -10,6 +10,7 @@ from coatcheck_proxy.documents.formats.pdf.pieces import HYPHEN, Piece
 T = TypeVar("T")
 
 _CODE = re.compile(r"(?=\S*[0-9@/_]|\S*[a-z]\.[a-z])\S{10,}")
+_NUMBER = re.compile(r"[0-9A-Z./-]*[0-9][0-9A-Z./-]*")
 _HYPHENATED = re.compile(f"(?<![^\\s(])([^\\W\\d_]+){HYPHEN}([^\\W\\d_]+)(?=[.,;:!?)]*(?:\\s|$))")
 _ITEM = re.compile(r"•|[-–] |\(?\w{1,2}[.)] |[A-Z][\w ]{1,30}: ")
 _WITHOUT_SPACES = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
@@ -21,10 +22,16 @@ _NEARBY = 3
 
 
 def cell_text(cell: Sequence[Piece]) -> str:
-    text = cell[0].text
+    text, is_a_number = cell[0].text, _is_a_cut_number(cell)
     for above, below in pairwise(cell):
-        text += below.text if _is_cut(above, below) else f" {below.text}"
+        text += below.text if is_a_number or _is_cut(above, below) else f" {below.text}"
     return _without_hyphens(text)
+
+
+def _is_a_cut_number(cell: Sequence[Piece]) -> bool:
+    if len(cell[-1].text) >= len(cell[0].text) or any(line.after == "space" for line in cell[:-1]):
+        return False
+    return all(_NUMBER.fullmatch(line.text) for line in cell)
 
 
 def prose_text(lines: Sequence[Piece]) -> str:
@@ -44,7 +51,7 @@ def _paragraph(lines: list[Piece]) -> str:
     is_running = any(line.text[0].islower() for line in lines[1:])
     parts = [lines[0].text]
     for index, (above, below) in enumerate(pairwise(lines)):
-        margin = max(line.right for line in _around(lines, index) if _share_a_column(line, above))
+        margin = max(line.right for line in _around(lines, index) if line.shares_a_column(above))
         parts += (_between(above, below, margin, is_running), below.text)
     return "".join(parts)
 
@@ -67,10 +74,6 @@ def _between(above: Piece, below: Piece, margin: float, is_running: bool) -> str
         return ""
     is_wrapped = above.text.count(" ") + 1 >= _WORDS_IN_A_FULL_LINE and (is_running or above.after == "space")
     return " " if is_wrapped else "\n"
-
-
-def _share_a_column(one: Piece, other: Piece) -> bool:
-    return one.left <= other.right and other.left <= one.right
 
 
 def _ends_in_a_joint(line: Piece) -> bool:

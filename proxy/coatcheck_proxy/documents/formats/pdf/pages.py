@@ -18,7 +18,7 @@ from coatcheck_proxy.documents.job import File, Unreadable
 
 # A rule, or a box with round corners, has fewer.
 _SEGMENTS_OF_A_DRAWING = 20
-_GARBLED = re.compile(r"{0}(?:\s*{0})+".format(re.escape(marks.GARBLED)))
+_GARBLED = re.compile(r"{0}(?:[\s\ufffd]*{0})+".format(re.escape(marks.GARBLED)))
 
 
 def read_pdf(data: bytes, reading: Reading) -> str:
@@ -28,11 +28,12 @@ def read_pdf(data: bytes, reading: Reading) -> str:
             raise Unreadable("is an XFA form, which only Adobe's programs show; print it to a PDF")
         document.init_forms()
         flow, length = Flow(), 0
+        fonts_with_spaces: set[bytes] = set()
         for index in range(len(document)):
             flow.add_text("\n" + marks.page(index + 1))
             try:
                 with closing(document[index]) as page:
-                    length += _read_page(page, index + 1, flow)
+                    length += _read_page(page, index + 1, flow, fonts_with_spaces)
             except PdfiumError:
                 flow.add_text(marks.not_read("Broken page"))
             reading.check_length(length)
@@ -49,9 +50,9 @@ def _open(data: bytes) -> PdfDocument:
         raise
 
 
-def _read_page(page: PdfPage, number: int, flow: Flow) -> int:
+def _read_page(page: PdfPage, number: int, flow: Flow, fonts_with_spaces: set[bytes]) -> int:
     """Returns how many characters it has."""
-    pieces = list(pieces_of(list(Words(page.get_textpage()))))
+    pieces = list(pieces_of(Words(page.get_textpage()).read(fonts_with_spaces)))
     notes = [*read_annotations(page, pieces), *_pictures(page)]
     flow.add_page(number, pieces)
     flow.add_text("\n".join(notes if pieces else [marks.NO_TEXT, *notes]))

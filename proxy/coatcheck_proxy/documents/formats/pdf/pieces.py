@@ -9,8 +9,8 @@ HYPHEN = "\ufffe"
 """PDFium's sign for a hyphen at the end of a line."""
 
 _BULLET = re.compile(r"[•◦▪‣●○■·*\ue000-\uf8ff]")
-# In sizes of the font: gaps within a word, between cells, and past what justified text leaves.
-_NONE, _WIDE, _VERY_WIDE = 0.2, 0.8, 4
+# In sizes of the font: gaps within a word, between its spaced-out letters, between cells, and past what justified text leaves.
+_NONE, _SPACED_OUT, _WIDE, _VERY_WIDE = 0.1, 0.4, 0.8, 4
 _RAISED = 0.15
 
 
@@ -41,6 +41,9 @@ class Piece:
     def is_level_with(self, other: "Piece") -> bool:
         return abs(self.middle - other.middle) < max(self.height, other.height) / 2
 
+    def shares_a_column(self, other: "Piece") -> bool:
+        return self.left <= other.right and other.left <= self.right
+
     def extend(self, between: str, other: "Piece") -> None:
         self.text += between + other.text
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
@@ -50,9 +53,7 @@ class Piece:
 
 
 def pieces_of(words: list[Piece]) -> Iterator[Piece]:
-    # Some programs, such as TeX, draw no spaces. For the others, a gap without one parts two cells.
-    draws_spaces = sum(word.after == "space" for word in words) * 10 > len(words)
-    for run in _runs(words, draws_spaces):
+    for run in _runs(words):
         gaps = [_gap(one, other) for one, other in pairwise(run)]
         widest = max(_WIDE, 1.5 * _spacing(run, gaps))
         piece = run[0]
@@ -65,10 +66,12 @@ def pieces_of(words: list[Piece]) -> Iterator[Piece]:
         yield piece
 
 
-def _runs(words: list[Piece], draws_spaces: bool) -> list[list[Piece]]:
+def _runs(words: list[Piece]) -> list[list[Piece]]:
     """Whole words that follow each other on a line."""
     runs = [words[:1]]
-    for word in words[1:]:
+    # Letters that are spaced out are drawn one by one.
+    singles = [len(one.text) == len(other.text) == 1 for one, other in pairwise(words)]
+    for word, are_letters in zip(words[1:], singles, strict=True):
         last = runs[-1][-1]
         gap = _gap(last, word)
         if word.direction != last.direction or not word.is_level_with(last) or not -_WIDE < gap < _VERY_WIDE:
@@ -76,10 +79,10 @@ def _runs(words: list[Piece], draws_spaces: bool) -> list[list[Piece]]:
         elif len(runs[-1]) == 1 and _BULLET.fullmatch(last.text):
             last.text = "•"
             last.extend(" ", word)
-        elif not last.after and abs(gap) < _NONE:
+        elif not last.after and -_SPACED_OUT < gap < (_SPACED_OUT if are_letters else _NONE):
             # A footnote's number must not become part of the value before it.
             last.extend("^" if last.bottom - word.bottom > _RAISED * last.height else "", word)
-        elif last.after in ("space", "kerning") or not draws_spaces:
+        elif last.after in ("space", "kerning"):
             runs[-1].append(word)
         else:
             runs.append([word])

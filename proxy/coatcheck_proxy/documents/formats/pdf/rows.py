@@ -4,7 +4,7 @@ Where a page draws a piece after one that stands below it, the two are side by s
 one row, in columns of prose, or in a form whose labels were drawn before its values.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from statistics import median
 
@@ -13,8 +13,9 @@ from coatcheck_proxy.documents.formats.pdf.pieces import Piece
 Cell = list[Piece]
 Row = list[Cell]
 
-# In heights of a line: the most space between lines of one cell, and between lines that may be side by side.
-_TIGHT, _NEAR = 0.36, 0.8
+# In heights of a line: space that is always within a cell, and the most between lines that are side by side.
+_TIGHT, _NEAR = 0.24, 0.8
+_ROUNDING = 0.05
 # From one line of a cell to the next, with a blank one between them.
 _LONGEST_STEP = 3
 # More lines than a table's row is likely to have.
@@ -41,29 +42,52 @@ class _Band:
         self.bottom = max(self.bottom, below.bottom)
         self.is_split = True
 
-    def belongs_with(self, below: "_Band") -> bool:
+    def is_beside(self, below: "_Band") -> bool:
+        # A footer is often drawn before all else, and a header after it, but both stand apart.
+        is_near = self.gap_to(below) < _NEAR
+        return below.first.order < self.last.order and (is_near or below.last.order > self.first.order)
+
+    def shares_a_cell(self, below: "_Band") -> bool:
+        """Whether one of the two is a line of the first or last cell of the other."""
         last, first = self.last, below.first
-        if first.order < last.order:
-            # A footer is often drawn before all else, and a header after it, but both stand apart.
-            is_near = below.top - self.bottom < _NEAR * first.height
-            return is_near or below.last.order > self.first.order
-        if below.is_split or first.top - last.bottom > _TIGHT * first.height:
+        if self.is_split == below.is_split or not last.shares_a_column(first):
             return False
-        others = (piece for line in self.lines for piece in line if piece.right < last.left)
-        beside = max((piece.right for piece in others), default=None)
-        # The last cell of a row goes on in the next line.
-        return beside is not None and beside < first.left < last.right
+        own, line, row = (last, first, self) if self.is_split else (first, last, below)
+        others = (piece for pieces in row.lines for piece in pieces if not piece.shares_a_column(own))
+        return not any(piece.shares_a_column(line) for piece in others)
+
+    def gap_to(self, below: "_Band") -> float:
+        return (below.top - self.bottom) / below.first.height
 
 
 def rows_of(pieces: list[Piece]) -> Iterator[Row]:
-    bands: list[_Band] = []
-    for line in _lines(pieces):
-        bands.append(_Band(line))
-        while len(bands) > 1 and bands[-2].belongs_with(bands[-1]):
-            bands[-2].take(bands[-1])
-            bands.pop()
-    for band in bands:
+    bands = _joined(map(_Band, _lines(pieces)), _Band.is_beside)
+    leading = _leading(pieces, bands)
+    for band in _joined(
+        bands, lambda above, below: above.gap_to(below) < leading and above.shares_a_cell(below)
+    ):
         yield from _rows_in(band.lines)
+
+
+def _joined(bands: Iterable[_Band], belong_together: Callable[[_Band, _Band], bool]) -> list[_Band]:
+    joined: list[_Band] = []
+    for band in bands:
+        joined.append(band)
+        while len(joined) > 1 and belong_together(joined[-2], joined[-1]):
+            joined[-2].take(joined[-1])
+            joined.pop()
+    return joined
+
+
+def _leading(pieces: list[Piece], bands: list[_Band]) -> float:
+    """The most space between two lines of a cell: about the least on the page, and less than between rows."""
+    drawn = pairwise(sorted(pieces, key=_order))
+    lines = [
+        (below.top - above.bottom) / below.height for above, below in drawn if above.shares_a_column(below)
+    ]
+    rows = [above.gap_to(below) for above, below in pairwise(bands) if above.is_split and below.is_split]
+    least = min([gap + _ROUNDING for gap in lines if gap > -_TIGHT], default=0)
+    return max(_TIGHT, min(least, _NEAR, *[gap - _ROUNDING for gap in rows]))
 
 
 def _rows_in(lines: list[list[Piece]]) -> Iterator[Row]:
@@ -100,7 +124,7 @@ def _is_a_form(labels: list[Piece], values: list[Piece], lines: int) -> bool:
         return False
     gaps = [(below.top - above.bottom) / above.height for above, below in pairwise(labels)]
     has_colons = sum(label.text.endswith(":") for label in labels) * 2 > len(labels)
-    return has_colons or median(gaps) > 1.5 * _TIGHT or (lines > _TALL and _are_terse(labels + values))
+    return has_colons or median(gaps) > 2 * _TIGHT or (lines > _TALL and _are_terse(labels + values))
 
 
 def _are_terse(pieces: list[Piece]) -> bool:

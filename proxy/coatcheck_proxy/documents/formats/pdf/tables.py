@@ -21,9 +21,6 @@ class _Column:
     cells: dict[int, Cell] = field(default_factory=dict)
     """By the number of their row."""
 
-    def text(self, row: int) -> str:
-        return cell_text(self.cells[row]) if row in self.cells else ""
-
 
 class Table:
     def __init__(self) -> None:
@@ -71,16 +68,13 @@ class Table:
         self._columns = joined
 
     def texts(self, row: int) -> list[str]:
-        return [column.text(row) for column in self._columns]
+        return [cell_text(column.cells[row]) if row in column.cells else "" for column in self._columns]
 
     def lacks_header(self, row: int) -> bool:
         """Whether this row, the first on its page, has data where the table's first row has a name."""
         return any(
-            not _DATA.search(column.text(0))
-            and _DATA.search(column.text(1))
-            and _DATA.search(column.text(row))
-            for column in self._columns
-            if 0 in column.cells
+            name and not _DATA.search(name) and _DATA.search(first) and _DATA.search(this)
+            for name, first, this in zip(self.texts(0), self.texts(1), self.texts(row), strict=True)
         )
 
     def as_prose(self, rows: list[int]) -> list[Cell]:

@@ -17,6 +17,8 @@ _WORD = re.compile(f"[^\\s{HYPHEN}]+{HYPHEN}?")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 # Directions are told apart in steps of this many degrees, so that a slightly crooked scan has one.
 _STEP = 15
+_LONGEST_SYMBOL = 2
+_LONGEST_FONT_NAME = 128
 
 
 class _Run(NamedTuple):
@@ -27,6 +29,7 @@ class _Run(NamedTuple):
     direction: int
     cos: float
     sin: float
+    font: bytes
 
 
 class Words:
@@ -43,17 +46,27 @@ class Words:
             self._text = "".join(map(chr, codes)).replace("\x02", HYPHEN)
         self._text = _CONTROL.sub("\ufffd", self._text)
 
-    def __iter__(self) -> Iterator[Piece]:
+    def read(self, fonts_with_spaces: set[bytes]) -> list[Piece]:
+        """Adds this page's fonts to those in which the document has drawn a space."""
+        words = [(self._word(start, end, one), self._runs[one].font) for start, end, one in self._parts()]
+        fonts_with_spaces.update(font for word, font in words if word.after == "space")
+        if sum(font in fonts_with_spaces for _, font in words) * 2 < len(words):
+            # Some programs, such as TeX, draw no spaces. For the others, a gap without one parts two cells.
+            for word, _ in words:
+                word.after = word.after.replace("gap", "kerning")
+        return [word for word, _ in words]
+
+    def _parts(self) -> Iterator[tuple[int, int, int]]:
         """A word that several commands draw comes in as many parts, since they may lie far apart."""
         for match in _WORD.finditer(self._text):
             start, end = match.span()
             command = self._command(start)
             if command == self._command(end - 1):
-                yield self._word(start, end, command)
+                yield start, end, command
                 continue
             for command, glyphs in groupby(range(start, end), self._command):
                 indexes = list(glyphs)
-                yield self._word(indexes[0], indexes[-1] + 1, command)
+                yield indexes[0], indexes[-1] + 1, command
 
     def _command(self, index: int) -> int:
         drawn = pdfium.FPDFText_GetTextObject(self._page, index)
@@ -65,7 +78,7 @@ class Words:
         text = self._text[start:end]
         # Such glyphs come out as other letters: a cipher that no analyzer reads, but that a model might.
         if self._is_unmapped(start) and self._is_unmapped(end - 1):
-            text = marks.GARBLED
+            text = marks.GARBLED if len(text) > _LONGEST_SYMBOL else "\ufffd"
         top, after = run.baseline - run.size, self._after(end, command)
         return Piece(text, min(edges), max(edges), top, run.baseline, start, run.direction, after)
 
@@ -88,6 +101,11 @@ class Words:
         along = [x * run.cos - y * run.sin for x in (box.left, box.right) for y in (box.top, box.bottom)]
         return min(along), max(along)
 
+    def _font(self, index: int) -> bytes:
+        name = ctypes.create_string_buffer(_LONGEST_FONT_NAME)
+        pdfium.FPDFText_GetFontInfo(self._page, index, name, len(name), None)
+        return name.value
+
     def _run(self, index: int) -> _Run:
         matrix, x, y = pdfium.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
         pdfium.FPDFText_GetMatrix(self._page, index, matrix)
@@ -95,4 +113,4 @@ class Words:
         size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
         direction = round(math.degrees(math.atan2(-matrix.b, matrix.a)) / _STEP) * _STEP % 360
         cos, sin = math.cos(math.radians(direction)), math.sin(math.radians(direction))
-        return _Run(max(size, 1), -y.value * cos - x.value * sin, direction, cos, sin)
+        return _Run(max(size, 1), -y.value * cos - x.value * sin, direction, cos, sin, self._font(index))
