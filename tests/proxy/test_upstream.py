@@ -211,7 +211,7 @@ def private(certificates, tmp_path):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(tmp_path / "server.pem")
     with StubServer(
-        lambda request: Reply(completion({"content": request.json["messages"][0]["content"]}))
+        lambda request: Reply(completion({"content": request.json["messages"][-1]["content"]}))
     ) as server:
         accept = server._server.get_request
 

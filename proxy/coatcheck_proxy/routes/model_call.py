@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from coatcheck import CoatcheckError
+from coatcheck_proxy.agents.failures import failed_event
 from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.asgi.stream_writer import StreamWriter
 from coatcheck_proxy.clients.upstream import Response
@@ -14,7 +15,6 @@ from coatcheck_proxy.pipeline.reply import Reply
 from coatcheck_proxy.pipeline.request import parse, prepare
 from coatcheck_proxy.pipeline.signatures import call_until_accepted
 from coatcheck_proxy.pipeline.stream import Relay, relay_whole
-from coatcheck_proxy.routes.models import list_models as list_models
 from coatcheck_proxy.routes.monitor import monitor_call
 from coatcheck_proxy.routes.passing import PASSED_BYTES, pass_error, pass_json
 from coatcheck_proxy.wire.base import Reader, Wire
@@ -89,10 +89,12 @@ async def _stream(
     response: Response, connection: Connection, wire: Wire, reader: Reader, reply: Reply
 ) -> None:
     profile, record = reply.context.profile, connection.record
-    limits = profile.limits
+    limits, agent = profile.limits, profile.tools.agent
     relay, events = Relay(wire, reader, reply), EventReader(limits.body_bytes, wire.dialect.failure_lines)
     writer = StreamWriter(connection, limits.keep_alive, limits.upstream_silence)
-    connection.error_event = lambda error: relay.output() + reader.error(error)
+    connection.error_event = lambda error: relay.output() + reader.error(error) + failed_event(agent, error)
+    if agent and agent.needs_failed_event:
+        await connection.write(b"")  # from here on, an error is an event
     try:
         with writer, as_reply_errors():
             async for chunk in response.chunks:

@@ -3,10 +3,10 @@ import codecs
 import pytest
 
 from coatcheck import ConfigurationError
+from coatcheck_proxy.assembly.marks import marks_of
 from coatcheck_proxy.cli.commands import run
 from coatcheck_proxy.runtime import Runtime
 from coatcheck_proxy.settings import load_settings
-from coatcheck_proxy.assembly.marks import marks_of
 from coatcheck_proxy.settings.load import validated
 from tests.support.analyzers import MAIL
 from tests.support.replies import user

@@ -60,3 +60,8 @@ def test_readiness_names_one_that_comes_up_after_the_proxy(cluster, start):
     assert httpx.get(url, verify=False).json()["vault"] == "vault_unavailable"
     cluster.start()
     assert httpx.get(url, verify=False).json()["vault"] == "vault_cluster_unsupported"
+
+
+def test_an_application_of_your_own_refuses_it_too(cluster, start):
+    with pytest.raises(CoatcheckError, match="is a Redis Cluster"):
+        start(config(cluster))
