@@ -38,8 +38,9 @@ def readers():
 
 def test_bombs_are_refused_at_the_smallest_cap_on_memory(start, probe):
     client = start({"documents": {"memory_bytes": 128 * 2**20}})
-    for data, setting in [(zip_bomb(65), "unpacked_bytes"), (pdf(*[PAGE] * 10_000), "pages")]:
-        with pytest.raises(openai.APIStatusError, match=f"documents.{setting}") as refused:
+    bombs = {"unpacked_bytes": zip_bomb(65), "zip bomb": zip_bomb(20), "pages": pdf(*[PAGE] * 10_000)}
+    for cause, data in bombs.items():
+        with pytest.raises(openai.APIStatusError, match=cause) as refused:
             ask(client, data)
         assert (refused.value.status_code, refused.value.code) == (413, "payload_limit_exceeded")
     probe.assert_model_not_called()
@@ -67,7 +68,7 @@ def test_files_inside_a_mail_share_its_limits():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 def test_a_file_that_needs_too_much_memory_is_refused():
     with pytest.raises(Unreadable, match=r"documents\.memory_bytes"):
-        read_with(docx("<p/>" * 3_000_000), memory_bytes=128 * 2**20)
+        read_with(docx("<p/>" * 2_000_000), memory_bytes=128 * 2**20)
 
 
 @pytest.mark.parametrize(("fault", "cause"), [(None, "documents.timeout"), (signal.SIGSEGV, "crash")])

@@ -7,9 +7,10 @@ import anthropic
 import openai
 import pytest
 
-from tests.documents.samples import PNG, data_url, encoded, sample
+from tests.documents.samples import PNG, data_url, drawn, encoded, pdf, sample
 from tests.documents.staff import STAFF
 from tests.support.analyzers import CARD, MAIL, NAME, OTHER_NAME, PHONE
+from tests.support.messages import answers, ask, message, text
 from tests.support.replies import user
 
 REFUSED = (openai.BadRequestError, anthropic.BadRequestError)
@@ -205,3 +206,32 @@ def test_what_the_model_drew_or_said_is_left_out_of_the_history(start, model, pr
     )
     assert sent(probe).count(LEFT_OUT) == 2
     probe.assert_model_never_saw(encoded(PNG), "audio_1")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_pdf_is_cited_by_its_pages_and_the_citations_can_come_back(start, upstream, probe, stream):
+    sentences = [f"{NAME} wrote from {MAIL}.", "Then a pause.", f"Ask on {PHONE}."]
+    file = Messages(None).file(pdf(*[drawn((50, 100, sentence)) for sentence in sentences]), "Letter")
+    history, written = user([file | {"citations": {"enabled": True}}, text("Who wrote?")]), []
+
+    def cite_each_sentence(request):
+        document = request["messages"][0]["content"][0]
+        assert document["citations"] == {"enabled": True}
+        common = {"type": "char_location", "document_index": 0, "document_title": document["title"]}
+        citations = [
+            common | {"cited_text": one[0], "start_char_index": one.start(), "end_char_index": one.end()}
+            for one in re.finditer(r"^[A-Z].*", document["source"]["data"], re.MULTILINE)
+        ]
+        written.append(text("It says so.", citations=citations))
+        return message(written[-1])
+
+    upstream.override = answers(cite_each_sentence)
+    with anthropic.Anthropic(base_url=start().proxy.address, api_key="sk", max_retries=0) as client:
+        reply = ask(client, history, stream)
+        ask(client, [*history, reply.to_param(), *user("Sure?")], stream)
+    cited = [
+        (c.type, c.start_page_number, c.end_page_number, c.cited_text) for c in reply.content[0].citations
+    ]
+    assert cited == [("page_location", page, page + 1, one) for page, one in enumerate(sentences, 1)]
+    assert probe.model_requests[1]["messages"][1]["content"] == written[:1]
+    probe.assert_model_never_saw(NAME, MAIL, PHONE)

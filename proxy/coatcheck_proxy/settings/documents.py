@@ -11,10 +11,10 @@ class DocumentSettings(Section):
     file_bytes: PositiveInt = 20 * _MIB
     """Size of one file."""
     unpacked_bytes: PositiveInt = 64 * _MIB
-    """Size of the XML in a DOCX, XLSX or PPTX file, once it is unpacked."""
+    """Size of a DOCX, XLSX or PPTX file, once it is unpacked."""
     pages: PositiveInt = 1000
     """Pages, slides or sheets of one file."""
-    timeout: PositiveFloat = 20
+    timeout: PositiveFloat = 30
     """Seconds to read one file."""
     memory_bytes: int = Field(default=1024 * _MIB, ge=128 * _MIB)
     """Address space of a process that reads files. Only Linux enforces it."""

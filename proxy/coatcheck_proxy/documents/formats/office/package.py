@@ -17,6 +17,9 @@ Element: TypeAlias = etree._Element
 SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 
 _ENCRYPTED_FLAG = 1
+# Documents grow ten to fifty times, and one repeated pattern a thousand times.
+_MOST_GROWTH = 200
+_HARMLESS_BYTES = 8 * 1024 * 1024
 
 
 def tag(element: Element) -> str:
@@ -41,7 +44,12 @@ class Package:
         self.reading = reading
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._entries = {entry.filename.lower(): entry for entry in self._archive.infolist()}
-        reading.count_unpacked(sum(entry.file_size for entry in self._archive.infolist()))
+        unpacked = sum(entry.file_size for entry in self._archive.infolist())
+        reading.count_unpacked(unpacked)
+        if unpacked > max(_HARMLESS_BYTES, _MOST_GROWTH * len(data)):
+            raise Unreadable(
+                f"unpacks to more than {_MOST_GROWTH} times its size, as a zip bomb does", is_limit=True
+            )
 
     def has(self, path: str) -> bool:
         return path.lower() in self._entries

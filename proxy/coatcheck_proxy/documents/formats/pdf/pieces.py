@@ -9,7 +9,7 @@ HYPHEN = "\ufffe"
 """PDFium's sign for a hyphen at the end of a line."""
 
 _BULLET = re.compile(r"[•◦▪‣●○■·*\ue000-\uf8ff]")
-# In sizes of the font: gaps within a word, between its spaced-out letters, between cells, and past what justified text leaves.
+# In sizes of the font: gaps in a word, in a spaced-out word, between cells, and too wide for justified text.
 _NONE, _SPACED_OUT, _WIDE, _VERY_WIDE = 0.1, 0.4, 0.8, 4
 _RAISED = 0.15
 

@@ -32,8 +32,9 @@ class Table:
         placed = [(cell, column) for cell in row for column in self._under(cell)[:1]]
         if self.height > 2:
             return sum(_lines_up(cell, column) for cell, column in placed) * 2 > len(row)
-        # If two cells lie below one, that was a title over several columns.
-        return len({column for _, column in placed}) == len(placed)
+        # What came first was a title if this row names more columns, or has two cells below one.
+        is_header = len(row) > len(self._columns) and not any(_DATA.search(cell[0].text) for cell in row)
+        return not is_header and len({column for _, column in placed}) == len(placed)
 
     def goes_on_with(self, row: Row) -> bool:
         """Whether the row, which stands elsewhere, has the very columns of this table."""
