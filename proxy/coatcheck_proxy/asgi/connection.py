@@ -31,6 +31,10 @@ class Connection:
         self.record = record
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         self.dialect = dialect or dialect_of(self.headers)
+        for name in self.dialect.list_headers:
+            if name in self.headers:
+                lines = (value for key, value in scope["headers"] if key == name.encode())
+                self.headers[name] = b",".join(lines).decode("latin-1")
         self.reply_headers = [(b"x-coatcheck-request-id", record.id.encode())]
         self.body = Body(receive, self.headers, budget)
         self.model_called = False

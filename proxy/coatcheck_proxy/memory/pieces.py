@@ -19,6 +19,7 @@ _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _VALUE = rf"{_STRING}|-?[0-9][0-9.eE+-]*+"
 _PIECE = re.compile(rf"({_STRING})\s*+:\s*+({_VALUE}|)|()({_VALUE})")
 _ESCAPE = re.compile(r"(\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|\\u(?i:[0-9a-f]{4})|\\/)|\\.")
+_OPENINGS = ("{", "[{")
 # One long list must not crowd the caller's other texts out of the memory.
 _MOST_PIECES = 256
 
@@ -65,7 +66,7 @@ def _moved(hit: Hit, by: int) -> Hit:
 
 def split(text: str, hits: Sequence[Hit]) -> Iterator[tuple[str, list[Hit]]]:
     """The name of each piece, and the hits in it."""
-    if not text.startswith("{"):
+    if not text.startswith(_OPENINGS):
         return
     edits = _plainly(text)
     hits, at = _mapped(hits, OffsetMap(edits)), 0
@@ -83,7 +84,7 @@ def split(text: str, hits: Sequence[Hit]) -> Iterator[tuple[str, list[Hit]]]:
 
 def join(text: str, look_up: Callable[[list[str]], Mapping[str, Sequence[Hit]]]) -> Earlier | None:
     """What is known of a text from its pieces. Those without a record are analyzed."""
-    if not text.startswith("{"):
+    if not text.startswith(_OPENINGS):
         return None
     edits = _plainly(text)
     pieces, back = _pieces(apply_edits(text, edits)), way_back(edits)

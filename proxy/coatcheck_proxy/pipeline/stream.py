@@ -32,8 +32,8 @@ _KEEP_CUTS = 2000
 class _Collected:
     """A running text that is judged whole, with the places of its pieces."""
 
-    def __init__(self, step: Step, holder: Json, key: str) -> None:
-        self.text = Text.at(holder, key, Message("assistant", by_model=True))
+    def __init__(self, step: Step, holder: Json, key: str, message: Message | None) -> None:
+        self.text = Text.at(holder, key, message or Message("assistant", by_model=True))
         self.text.call = step.call
         self.text.is_json = bool(step.call and step.call.arguments and step.call.arguments.is_json)
         self._joined: list[str] = []
@@ -65,6 +65,7 @@ class Relay:
         self._limits = reply.context.profile.limits
         self._buffers = reply.context.profile.buffers
         self._holding = self._buffers
+        self._message = Message("assistant", by_model=True) if reader.is_one_message else None
         self._flows: dict[Channel, Flow] = {}
         self._collected: dict[Channel, _Collected] = {}
         self._anchors: dict[Channel, list[Slot]] = {}
@@ -180,7 +181,7 @@ class Relay:
         if self._characters > self._limits.characters:
             raise reply_too_large("limits.characters")
         if channel not in self._collected:
-            self._collected[channel] = _Collected(step, holder, key)
+            self._collected[channel] = _Collected(step, holder, key, self._message)
         elif step.plain and len(self._held) > _KEEP_CUTS:
             self._collected[channel].join(holder[key])
             return False

@@ -45,6 +45,8 @@ class Reader(ABC):
 
     end_marker = b""
     """Sent after the last event."""
+    is_one_message = False
+    """Its running texts are parts of one message, and are inspected together."""
     frame_bytes = 300
     """About what an event's own fields take. They are not kept when its content is set aside."""
 

@@ -32,6 +32,8 @@ class Dialect(ABC):
     credential_headers: tuple[str, ...]
     to_provider: tuple[str, ...]
     """The client's headers that are passed on. They are not scanned."""
+    list_headers: tuple[str, ...] = ()
+    """Those of them that a client may send on several lines."""
     to_client: re.Pattern[bytes]
     """Matches the provider's headers that are passed back."""
     session_headers: tuple[str, ...]

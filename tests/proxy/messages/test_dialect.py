@@ -104,3 +104,10 @@ def test_media_is_noticed_wherever_it_is_nested(claude, probe, block):
             ask(client, user(content))
         assert code_of(raised) == "unsupported_content"
     probe.assert_model_not_called()
+
+
+def test_betas_on_several_lines_all_go_on(claude, upstream, model):
+    model.then("Hi")
+    lines = [("anthropic-beta", "one"), ("anthropic-beta", "two")]
+    httpx.post(claude().proxy.base_url + "/messages", json=REQUEST, headers=lines, trust_env=False)
+    assert upstream.requests[0].headers["anthropic-beta"] == "one,two"

@@ -6,7 +6,7 @@ import json
 import anthropic
 import pytest
 
-from coatcheck.testing import ToolCall, Turn
+from coatcheck.testing import ToolCall, Turn, fill
 from tests.support.analyzers import AWKWARD_NAME, CARD, MAIL, NAME, OTHER_NAME, PHONE
 from tests.support.messages import answers, ask, code_of, message, text, tool
 from tests.support.replies import whole
@@ -185,3 +185,65 @@ def test_a_thread_keeps_its_values(claude, upstream, stream):
     with pytest.raises(anthropic.BadRequestError) as raised:
         ask(client, "Who am I?", stream, thread={"type": "continue", "previous_message_id": "msg_0"})
     assert code_of(raised) == "conversation_expired"
+
+
+def test_a_phrase_cannot_hide_between_two_blocks(claude, upstream, stream):
+    rules = {"kind": "rules", "rules": [{"name": "codename", "phrases": ["project heron"]}]}
+    upstream.override = answers(message(text("It is project"), text("heron.")))
+    with pytest.raises(anthropic.BadRequestError) as raised:
+        ask(claude({"inspection": {"inspectors": {"house": rules}, "output": ["house"]}}), "Hello", stream)
+    assert code_of(raised) == "output_blocked"
+
+
+def test_schemas_admit_tokens_and_values_come_back_in_their_form(claude, model, probe, stream):
+    phone = {"phone": {"type": "string", "pattern": r"^\+[0-9]{7,15}$"}}
+    model.then(Turn('{"phone": "{PHONE_NUMBER}"}', [ToolCall("call", {"phone": "{PHONE_NUMBER}"})]))
+    client, offered = (
+        claude({"tools": {"policies": {"call": {"disclose": ["PHONE_NUMBER"]}}}}),
+        tool("call", **phone),
+    )
+    config = {"format": {"type": "json_schema", "schema": offered["input_schema"]}}
+    reply = ask(client, f"Call {PHONE}", stream, tools=[offered], output_config=config)
+    assert json.loads(reply.content[0].text) == reply.content[1].input == {"phone": "+447700900417"}
+    [sent] = probe.model_requests
+    assert (
+        sent["tools"][0]["input_schema"]
+        == sent["output_config"]["format"]["schema"]
+        != offered["input_schema"]
+    )
+
+
+@pytest.mark.parametrize(
+    "system", [None, "Be kind.", [text("Be kind.", cache_control={"type": "ephemeral"})]]
+)
+def test_the_note_comes_after_the_system_prompt(claude, model, probe, system):
+    model.then("Hi")
+    ask(claude({"privacy": {"note": "Tokens stand for values."}}), NAME, system=system or anthropic.omit)
+    sent = probe.model_requests[0]["system"]
+    if isinstance(system, list):
+        assert sent == [*system, text("Tokens stand for values.")]
+    else:
+        assert sent == f"{system or ''}\n\nTokens stand for values.".strip()
+
+
+def test_a_signed_summary_and_a_servers_listing_go_back_as_they_came(claude, upstream, probe):
+    listing = {
+        "type": "mcp_tool_listing",
+        "mcp_server_name": "crm",
+        "tools": [tool("a") | {"description": MAIL}],
+    }
+    summary = {"type": "compaction", "content": f"{{PERSON}} asked about {OTHER_NAME}.", "signature": "U2ln"}
+
+    def by_delta(events):
+        delta = {"type": "compaction_delta", "content": events[1]["content_block"]["content"]}
+        events[1]["content_block"]["content"] = None
+        return [*events[:2], {"type": "content_block_delta", "index": 0, "delta": delta}, *events[2:]]
+
+    upstream.override = answers(message(summary, listing), by_delta)
+    client = claude()
+    reply = ask(client, NAME, True)
+    assert reply.content[0].content == f"{NAME} asked about {OTHER_NAME}."
+    ask(client, [reply.to_param(), {"role": "user", "content": "Go on"}])
+    first, second = probe.model_requests
+    sent_summary, sent_listing = second["messages"][0]["content"]
+    assert sent_summary["content"] == fill(summary["content"], first) and sent_listing == listing

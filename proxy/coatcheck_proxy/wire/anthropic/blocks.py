@@ -15,7 +15,6 @@ from coatcheck_proxy.wire.rules import (
     label,
     number,
     same_rule,
-    schema,
     sealed,
     text,
 )
@@ -47,7 +46,7 @@ def block_fields(block: Rule, citation: Rule) -> dict[str, Rule]:
     return {
         **identifiers("type id tool_use_id file_id status error_code stop_reason file_type retrieved_at"),
         **identifiers("media_type tab_id download_id"),
-        **same_rule("text title context url source input stdout stderr lines error_message", text),
+        **same_rule("text title context url source input stdout stderr lines error_message tools", text),
         **same_rule("thinking connector_text", signed),
         **same_rule("signature encrypted_content encrypted_stdout", sealed),
         **same_rule("name server_name mcp_server_name toolset_name tool_name", label),
@@ -56,7 +55,6 @@ def block_fields(block: Rule, citation: Rule) -> dict[str, Rule]:
         **same_rule("content tool_references tool_changes", one_or_many(block)),
         **same_rule("tabs state_changes", each(fields(_BROWSER))),
         **same_rule("from to", fields(MODEL)),
-        "tools": schema,
         "cache_control": CACHE_MARKER,
         "caller": fields(identifiers("type tool_id")),
         "transformations": fields(identifiers("oversized_image")),

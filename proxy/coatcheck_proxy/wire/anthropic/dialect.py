@@ -34,6 +34,7 @@ class AnthropicDialect(Dialect):
         "user-agent",
         "idempotency-key",
     )
+    list_headers = ("anthropic-beta",)
     to_client = re.compile(rb"anthropic-|request-id$|retry-after|x-should-retry$")
     session_headers = ("x-parent-session-id", "x-claude-code-session-id", "x-opencode-session-id")
     keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'

@@ -43,11 +43,9 @@ class _Prompt(Wire):
             body["system"] = [_text(system), _text(note)] if apart else f"{system}\n\n{note}"
 
     def tool_schemas(self, body: Json) -> Iterable[Slot]:
-        added = [
-            block["tool"].get("definition")
-            for block in blocks_of(body)
-            if block.get("type") == "tool_addition"
-        ]
+        blocks = list(blocks_of(body))
+        blocks += [change for block in blocks for change in objects(block, "tool_changes")]
+        added = [block["tool"].get("definition") for block in blocks if _has_object(block, "tool")]
         tools = [*objects(body, "tools"), *added]
         return [(tool, "input_schema") for tool in tools if _has_object(tool, "input_schema")]
 

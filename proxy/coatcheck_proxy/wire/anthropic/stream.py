@@ -45,6 +45,7 @@ class _Block:
 
 
 class MessagesStream(Reader):
+    is_one_message = True
     frame_bytes = 90
 
     def __init__(self) -> None:
