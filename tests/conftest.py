@@ -60,11 +60,13 @@ def probe(model):
 
 
 @pytest.fixture
-def start(upstream):
+def start(upstream, request):
     """Starts the proxy and returns an SDK client for it. `engine=None` builds the one in the configuration."""
     with ExitStack() as running:
 
         def start(config=None, *, key="sk-test", **options):
+            if request.node.get_closest_marker("without_note"):
+                config = {**(config or {}), "privacy": {"note": False, **(config or {}).get("privacy", {})}}
             if "engine" not in options:
                 options["engine"] = fixed_names_engine()
             proxy = running.enter_context(Proxy(upstream, config, **options))

@@ -69,6 +69,7 @@ def test_a_loop_whose_tools_the_application_runs(start, model, probe, restore, s
 
 
 @pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.without_note
 def test_a_loop_whose_tools_the_proxy_runs(start, model, probe, executed, stream):
     client = start(executed)
     model.then(*SCRIPT)
@@ -204,6 +205,7 @@ def test_twenty_copies_of_a_callback_run_the_tool_once(start, model, probe, upst
     assert '"found":true' in answers[0]["results"][0]["message"]["content"]
 
 
+@pytest.mark.without_note
 def test_conversations_share_nothing_when_every_call_is_call_0(start, model, probe, upstream, executed):
     client = start(executed)
     owners = iter([NAME, OTHER_NAME])

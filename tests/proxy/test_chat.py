@@ -141,6 +141,7 @@ def test_what_is_not_replaced_arrives_as_it_was_sent(start, model, probe):
     assert json.dumps(probe.model_requests[0]) == json.dumps(body)
 
 
+@pytest.mark.without_note
 def test_json_in_a_result_keeps_its_spelling_around_a_replaced_number(start, model, probe):
     model.then("ok")
     result = '{"price": 12.50,  "card": 4012888888881881, "n": 123456789012345678901234567890}'
@@ -161,6 +162,7 @@ def test_json_in_a_result_keeps_its_spelling_around_a_replaced_number(start, mod
         ("caller", {}, True, True),
     ],
 )
+@pytest.mark.without_note
 def test_the_scope_decides_where_a_value_keeps_its_token(
     start, model, probe, scope, headers, same_in_one, same_across
 ):
@@ -232,6 +234,7 @@ def test_models_are_listed(start):
     assert [entry.id for entry in start().models.list()] == ["scripted"]
 
 
+@pytest.mark.without_note
 def test_media_passes_only_when_allowed_and_its_names_are_still_scanned(start, model, probe):
     model.then("ok")
     picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,4012888888881881"}}

@@ -54,7 +54,7 @@ def with_redis(redis, **more):
 
 
 def last_token(probe):
-    return re.findall(r"PERSON_\w{8}", json.dumps(probe.model_requests))[-1]
+    return re.findall(r"PERSON_[a-z0-9]{8}", json.dumps(probe.model_requests))[-1]
 
 
 def assert_expired(client, stream, request):

@@ -31,6 +31,7 @@ def spelled(words, request):
 
 
 @pytest.mark.parametrize("output", [{}, {"action": "redact", "restore": ["ACCOUNT_NUMBER", "PERSON"]}])
+@pytest.mark.without_note
 def test_streamed_and_plain_give_the_same_text_counts_and_next_request(start, upstream, probe, output):
     # Two proxies with one key, so that neither's memory can stand in for the other's.
     clients, names = [start({"output": output, "privacy": {"key": KEY}}) for _ in range(2)], itertools.count()

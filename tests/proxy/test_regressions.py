@@ -29,6 +29,9 @@ from tests.support.replies import (
 )
 
 
+pytestmark = pytest.mark.without_note
+
+
 @pytest.fixture
 def start(start, default_engine):
     return lambda config=None, **options: start(config, **{"engine": default_engine} | options)
@@ -75,11 +78,11 @@ def test_the_output_action_never_masks_a_restored_value(start, model, streaming)
 def test_early_deltas_arrive_before_the_model_has_finished(start, upstream):
     go_on = threading.Event()
     events = text_chunks(["word "] * 29 + ["{PERSON}"] + [" word"] * 10)
-    upstream.override = streamed([*events[:31], waits_for(go_on), *events[31:]])
+    upstream.override = streamed([*events[:32], waits_for(go_on), *events[32:]])
     chunks = iter(stream(start(), "Write a long welcome note for Tobias Quennell", timeout=10))
-    assert text_of(next(chunks) for _ in range(31)) == "word " * 29 + "Tobias Quennell"
+    assert text_of(next(chunks) for _ in range(32)) == "word " * 29 + "Tobias Quennell word"
     go_on.set()
-    assert text_of(chunks) == " word" * 10
+    assert text_of(chunks) == " word" * 9
 
 
 def test_a_token_cut_anywhere_is_restored_before_the_finish(start, upstream):

@@ -232,6 +232,7 @@ SKILL = {"type": "inline", "name": "s", "source": {"type": "base64", "data": "UE
         {"tools": [{"type": "shell", "environment": {"type": "container_auto", "skills": [SKILL]}}]},
     ],
 )
+@pytest.mark.without_note
 def test_media_is_refused_unless_allowed_and_then_passes_unchanged(start, model, probe, fields):
     with pytest.raises(openai.BadRequestError) as refused:
         start({"privacy": {"media": "refuse"}}).responses.create(model="m", **fields)

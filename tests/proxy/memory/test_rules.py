@@ -15,6 +15,9 @@ from tests.support.loop import ask
 from tests.support.replies import completion, tool, user, whole
 
 
+pytestmark = pytest.mark.without_note
+
+
 def said(text):
     return {"role": "assistant", "content": text}
 
