@@ -77,18 +77,17 @@ def _measure_terms(args: argparse.Namespace, launcher: Launcher, report: Report)
     engines = [build_engine(load_settings(launcher.write(PATTERNS_ONLY)))]
     config = launcher.write(PATTERNS_ONLY | {"privacy": {"terms": {"CUSTOMER": str(path)}}})
     loading = in_process(lambda: engines.append(build_engine(load_settings(config))))
-    report.targets.append(Target(f"Loading {_TERMS:,} terms", loading.seconds, " s", 3))
-    added = []
-    for term in terms[: 100 * args.rounds]:
-        text = f"{texts.prose(_CHARACTERS - len(term))} {term.upper()}"
-        without, with_terms = (in_process(partial(_analyze, engine, text)) for engine in engines)
-        added.append(with_terms.less(without).cpu * 1000)
-        if "CUSTOMER" not in _analyze(engines[1], text):
+    report.targets.append(Target(f"Loading {_TERMS:,} terms", loading.cpu, " s", 3, basis="CPU time"))
+    for label, endings in (("no term", [""] * len(terms)), ("a term", terms)):
+        added = []
+        for ending in endings[: 100 * args.rounds]:
+            text = f"{texts.prose(_CHARACTERS - len(ending))} {ending.upper()}"
+            without, with_terms = (in_process(partial(_analyze, engine, text)) for engine in engines)
+            added.append(with_terms.less(without).cpu * 1000)
+        if ending and "CUSTOMER" not in _analyze(engines[1], text):
             raise BenchmarkError("A term was not found.")
-    basis = "CPU time; each text holds a term"
-    report.targets.append(
-        Target(f"Terms in {_CHARACTERS:,} characters", statistics.median(added), " ms", 0.3, basis=basis)
-    )
+        measure = f"{_CHARACTERS:,} characters with {label}"
+        report.targets.append(Target(measure, statistics.median(added), " ms", 0.3, basis="CPU time"))
 
 
 async def _measure(args: argparse.Namespace, launcher: Launcher, report: Report) -> None:

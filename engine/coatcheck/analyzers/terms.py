@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from coatcheck.analyzers.base import Analyzer, Rank
+from coatcheck.analyzers.openings import WORDS, Openings
 from coatcheck.errors import ConfigurationError
 from coatcheck.spans import Evidence, Passage
 from coatcheck.text.decoded import View
@@ -38,46 +39,42 @@ class Terms(Analyzer):
                 raise ConfigurationError(
                     f"line {number} is not text of up to {MOST_CHARACTERS} characters; write one term a line."
                 )
-        for start in range(0, len(lines), _LINES_AT_ONCE):
-            # Analyzers are given decoded text, so the terms are decoded too.
-            decoded = View(_SEPARATOR.join(lines[start : start + _LINES_AT_ONCE])).text
-            for term in _Words(decoded).folded.split(_SEPARATOR):
-                self._add(term)
-        if not self._is_whole:
+        openings = []
+        for words in _words_of_terms(lines):
+            term = words[0]
+            for word in words[1:]:
+                self._is_whole.setdefault(term, False)
+                term = f"{term} {word}"
+            self._is_whole[term] = True
+            openings.append(" ".join(words[:WORDS]))
+        if not openings:
             raise ConfigurationError("the list holds no term; write one a line, or remove the key.")
-
-    def _add(self, term: str) -> None:
-        # Spreadsheets put quotes around a cell, and `Acme Inc.` is also written without its period.
-        words = term.lstrip(' "').rstrip(' ".').split()
-        if any(map(str.isalnum, term)):
-            for beginning in accumulate(words, lambda before, word: f"{before} {word}"):
-                self._is_whole.setdefault(beginning, False)
-            self._is_whole[beginning] = True
+        self._openings = Openings(openings)
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
         # All at once, since JSON comes as very many short passages.
         words = _Words(_SEPARATOR.join([passage.text for passage in passages]))
         offsets = list(accumulate([len(passage.text) + 1 for passage in passages], initial=0))
         found: list[list[Evidence]] = [[] for _ in passages]
-        for first, last in self._matches([*words.folded.split(), _SEPARATOR]):
+        for first, last in self._matches(words.folded):
             start, end = words.span(first, last)
             index = bisect_right(offsets, start) - 1
             found[index].append(Evidence(start - offsets[index], end - offsets[index], self._type, 1.0))
         return found
 
-    def _matches(self, words: list[str]) -> Iterator[tuple[int, int]]:
-        """The first and last word of each term among them. Terms may overlap."""
-        look_up = self._is_whole.get
-        for first, is_whole in enumerate(map(look_up, words)):
-            if is_whole is None:
-                continue
-            last, beginning = first, words[first]
-            while is_whole is not None:
-                if is_whole:
+    def _matches(self, folded: str) -> Iterator[tuple[int, int]]:
+        """The indexes of each term's first and last word. Terms may overlap."""
+        offsets, likely = self._openings.find(folded)
+        for first in likely:
+            beginning = ""
+            for last in range(first, len(offsets)):
+                start = offsets.item(last)
+                beginning += folded[start : folded.index(" ", start)]
+                if beginning not in self._is_whole:
+                    break
+                if self._is_whole[beginning]:
                     yield first, last
-                last += 1
-                beginning = f"{beginning} {words[last]}"
-                is_whole = look_up(beginning)
+                beginning += " "
 
 
 class _Words:
@@ -90,11 +87,21 @@ class _Words:
         self._starts = np.flatnonzero(cuts[:-1] & is_shown)
         self._lasts = np.flatnonzero(cuts[1:] & is_shown)
         spaced = np.insert(np.where(is_shown, codes, ord(" ")), self._starts, ord(" "))
-        self.folded = _without_case(text_of(spaced))
-        """With spaces between them. Folding changes lengths, but not the number of words."""
+        self.folded = _without_case(text_of(spaced)) + " "
+        """With spaces around each. Folding changes lengths, but not the number of words."""
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         return int(self._starts[first]), int(self._lasts[last]) + 1
+
+
+def _words_of_terms(lines: Sequence[str]) -> Iterator[list[str]]:
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        # Analyzers are given decoded text, so the terms are decoded too.
+        decoded = View(_SEPARATOR.join(lines[start : start + _LINES_AT_ONCE])).text
+        for term in _Words(decoded).folded.split(_SEPARATOR):
+            if any(map(str.isalnum, term)):
+                # Spreadsheets put quotes around a cell, and `Acme Inc.` is also written without its period.
+                yield term.lstrip(' "').rstrip(' ".').split()
 
 
 def _without_case(text: str) -> str:

@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -81,3 +82,11 @@ def test_terms_may_overlap_and_none_spans_two_passages():
 def test_what_is_no_list_of_terms_is_refused(lines, cause):
     with pytest.raises(ConfigurationError, match=cause):
         Terms("CUSTOMER", lines)
+
+
+def test_every_term_of_a_long_list_is_found():
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdéж7", k=chance.randint(1, 9))) for _ in range(3000)]
+    terms = [" ".join(chance.choices(words, k=chance.randint(1, 5))) for _ in range(12_000)]
+    results = Terms("CUSTOMER", terms).analyze([Passage(term.upper()) for term in terms])
+    assert all((0, len(term)) in [e[:2] for e in one] for term, one in zip(terms, results, strict=True))
