@@ -18,31 +18,46 @@ _ROLES = ("system", "developer", "tool_definition")
 _REMINDER = "<system-reminder>"
 _SENTENCE_START = re.compile(r"""(?:\A|[.!?:] +|(?:\n|\\n)[-*#\d.) ]*|["(])\Z""")
 _PATH_BEFORE = re.compile(r"(?:/|\\\\|:\\|\\[A-Z])[^\s\"]*\Z")
+_HOME_BEFORE = re.compile(r"/(?:home|Users)/(?P<name>[^/\s]+/)?\Z")
 _OWN_NAME = re.compile(r"[^\W\d]\w*")
-_NO_GUESSERS = frozenset({"patterns", "rules", "terms"})
+_NO_GUESSERS = frozenset({"patterns", "rules", "terms", "known"})
 _REACH = 120
 _SURE = 0.9
 
 
 def without_false_alarms(agent: Agent, texts: Sequence[Text], found: Sequence[Hits]) -> list[Hits]:
     instructions = [text for text in texts if _is_instruction(text)]
-    kept = []
-    for text, hits in zip(texts, found, strict=True):
+
+    def mended(text: Text, hit: Hit) -> Hit | None:
         # What was sent before stays as it was sent.
-        if suspects := [hit for hit in hits if "memory" not in hit.providers]:
-            false = {hit for hit in suspects if text.text[hit.start : hit.end] in agent.own_values}
-            if _is_instruction(text):
-                false.update(hit for hit in suspects if _is_false(agent, text, hit, instructions))
-            hits = [_within_home(text.text, hit) for hit in hits if hit not in false]
-        kept.append(hits)
-    return kept
+        if "memory" in hit.providers:
+            return hit
+        if text.text[hit.start : hit.end] in agent.own_values:
+            return None
+        if _is_instruction(text) and _is_false(agent, text, hit, instructions):
+            return None
+        return _within_home(text.text, hit) if _is_guess(hit) else hit
+
+    return [
+        hits and [kept for hit in hits if (kept := mended(text, hit))]
+        for text, hits in zip(texts, found, strict=True)
+    ]
 
 
-def _within_home(text: str, hit: Hit) -> Hit:
-    """The tagger may take the next folder for part of the name, and the model would not see that it is one."""
+def _is_guess(hit: Hit) -> bool:
+    return hit.type in GUESSED_TYPES and _NO_GUESSERS.isdisjoint(hit.providers)
+
+
+def _within_home(text: str, hit: Hit) -> Hit | None:
+    """The tagger runs on from the name in a home's path into the next folder, which is mostly the project's."""
+    home = _HOME_BEFORE.search(text, max(0, hit.start - _REACH), hit.start)
+    if not home:
+        return hit
+    if home["name"]:
+        folder = text[hit.start : hit.end]
+        return None if folder.isalpha() and folder.islower() else hit
     slash = text.find("/", hit.start + 1, hit.end)
-    in_home = slash > 0 and hit.type == "PERSON" and text.endswith(("/home/", "/Users/"), 0, hit.start)
-    return hit._replace(end=slash) if in_home and "memory" not in hit.providers else hit
+    return hit._replace(end=slash) if slash > 0 else hit
 
 
 def _is_instruction(text: Text) -> bool:
@@ -53,9 +68,11 @@ def _is_instruction(text: Text) -> bool:
 def _is_false(agent: Agent, text: Text, hit: Hit, instructions: Sequence[Text]) -> bool:
     value, before = text.text[hit.start : hit.end], text.text[max(0, hit.start - _REACH) : hit.start]
     is_echo = hit.providers == ("known",)  # it was found elsewhere, and here it is only the same letters
-    is_guess = hit.type in GUESSED_TYPES and _NO_GUESSERS.isdisjoint(hit.providers)
-    if not (is_echo or is_guess) or (_PATH_BEFORE.search(before) and value.lower() not in agent.name.lower()):
+    if not (is_echo or _is_guess(hit)):
         return False
+    # A word in a path may be the user's name, but for the agent's own in `~/.claude`.
+    if _PATH_BEFORE.search(before):
+        return before.endswith(".") and value.capitalize() in agent.own_words
     if (words := _OWN_NAME.findall(value)) and all(
         word in agent.own_words or word in agent.local_tools for word in words
     ):
