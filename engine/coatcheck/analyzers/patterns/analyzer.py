@@ -42,6 +42,10 @@ _FINDERS: list[tuple[_Finder, str, set[str]]] = [
     (network.find_urls, "", {"URL"}),
     (network.find_handles, "@", {"USERNAME"}),
 ]
+# All signs of these types are labels, so analyzers that differ in them can share one set of signs.
+_BY_LABEL_ALONE = frozenset(kind.type for kind in KINDS) & (
+    DEFAULT_TYPES - {"SECRET", "EMAIL_ADDRESS", "PERSON"}
+)
 _DIGIT = re.compile("[0-9]")
 # Most strings of a JSON document: a word or two, a small number, an amount, a date.
 _HOLDS_NOTHING = re.compile(r"[A-Za-z_ ]{0,14}|-?\d{1,7}(?:\.\d{1,20})?")
@@ -74,7 +78,7 @@ class Patterns(Analyzer):
     def __init__(self, types: Collection[str] | None = None) -> None:
         self._wanted = (self.types | {"PERSON"}) & frozenset(DEFAULT_TYPES if types is None else types)
         self._finders = [(find, sign) for find, sign, types in _FINDERS if types & self._wanted]
-        self._signs = _signs(self._wanted)
+        self._signs = _signs(self._wanted | _BY_LABEL_ALONE).without(_BY_LABEL_ALONE - self._wanted)
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
         labels: dict[str, Label | None] = {"": None}

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import ahocorasick
 
@@ -49,6 +50,7 @@ class Signs(Generic[Meaning]):
         meanings: dict[str, list[Label | Meaning]] = {}
         for sign, meaning in signs:
             meanings.setdefault(sign.lower(), []).append(meaning)
+        self._unwanted: frozenset[str] = frozenset()
         self._latin = ahocorasick.Automaton()
         self._others: dict[range, Any] = {}
         for sign in sorted(meanings, key=lambda sign: sign.translate(_BY_FREQUENCY)):
@@ -59,6 +61,12 @@ class Signs(Generic[Meaning]):
         for automaton in [self._latin, *self._others.values()]:
             automaton.make_automaton()
 
+    def without(self, types: frozenset[str]) -> Self:
+        """The same signs, less the labels of these types. The automata, which take megabytes, are shared."""
+        fewer = copy(self)
+        fewer._unwanted = types
+        return fewer
+
     def find(self, text: str) -> Iterator[tuple[int, int, list[Label | Meaning]]]:
         """The start, end and meanings of each sign."""
         for offset, limit in windows(len(text)):
@@ -67,7 +75,10 @@ class Signs(Generic[Meaning]):
                 # Most matches are a few letters in the middle of a word, so these leave by the shortest way.
                 inside = not glues and start and text[start - 1].islower() and text[start].islower()
                 if not inside and start < limit:
-                    yield start, start + length, meanings
+                    yield start, start + length, self._wanted(meanings) if self._unwanted else meanings
+
+    def _wanted(self, meanings: list[Label | Meaning]) -> list[Label | Meaning]:
+        return [m for m in meanings if not (isinstance(m, Label) and m.kind.type in self._unwanted)]
 
     def _matches(self, piece: str) -> Iterable[Any]:
         # The dotted capital I is the one character that grows when it is lowered.
