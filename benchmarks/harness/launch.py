@@ -144,7 +144,7 @@ class Launcher:
 
     def coatcheck(
         self,
-        mock: Server,
+        mock: Server | str,
         settings: Mapping[str, Any] | None = None,
         name: str = "Coatcheck",
         checkout: Path | None = None,
@@ -152,7 +152,8 @@ class Launcher:
         """Default settings, but for the upstream and `settings`, which has the shape of the YAML."""
         port = free_port()
         source = {"PYTHONPATH": f"{checkout}/engine{os.pathsep}{checkout}/proxy"} if checkout else {}
-        command = [*COATCHECK, "serve", "--port", port, "--upstream", f"{mock.url}/v1"]
+        upstream = mock if isinstance(mock, str) else mock.url
+        command = [*COATCHECK, "serve", "--port", port, "--upstream", f"{upstream}/v1"]
         if settings:
             command += ("--config", self.write(settings))
         return self.start(name, command, port, "/readyz", self._own_state(port) | source)
