@@ -71,6 +71,8 @@ class Placing:
         self._signed = signed
         self._labels = PartLabels(text, key)
         self._place = JsonPlace()
+        self._done = -1
+        """Where the last token's place ended."""
 
     def replace(self, hits: Sequence[Hit]) -> Tokenized:
         text = self._text
@@ -95,6 +97,7 @@ class Placing:
                 self._place.read(previous + text[done : hit.start])
             token, spelling = self._token_for(hit)
             tokens.append(token)
+            self._done = hit.end
             edits.append((hit.start, hit.end, spelling))
         return Tokenized(apply_edits(text, edits), tokens, hits, edits)
 
@@ -172,8 +175,8 @@ class Placing:
     def _word_for(self, hit: Hit, value: str) -> tuple[str, str]:
         """`Varga`, `VARGA` and `varga` are one made-up word, each in its own letter case."""
         usual = value.capitalize()
-        follows_letter = self._text[max(0, hit.start - 1) : hit.start].isalpha()
-        shares_word = in_case_of(value, usual) == value and not (value.islower() and follows_letter)
+        is_glued = hit.start == self._done or self._text[max(0, hit.start - 1) : hit.start].isalnum()
+        shares_word = in_case_of(value, usual) == value and not (value.islower() and is_glued)
         token = self._ledger.word(usual if shares_word else value)
         word = suffix_of(token).capitalize()
         return token, in_case_of(value, word) if shares_word else word

@@ -76,6 +76,11 @@ class Tokenizer:
             values = dict(self._ledger.found) if self.style.verbatim else self._ledger.known()
         return known_values(values)
 
+    def found(self) -> set[str]:
+        """The values that this session has learnt."""
+        with self._lock:
+            return set(self._ledger.found)
+
     def learn(self, scan: Scan, found: Sequence[Hits]) -> None:
         values: dict[str, str] = {}
         for passage, hits in zip(scan.passages, found, strict=True):

@@ -33,7 +33,7 @@ def head_start(text: str, floor: int, suffix_at: int, type_: str) -> int:
 def _own_heads(type_: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """All of the type's words, and some of them. With spaces it needs a capital, or it could be the sentence's."""
     words = type_.split("_")
-    joined = f"(?i:{UNDERSCORE.join(words)}){UNDERSCORE}?"
+    joined = f"(?i:{f'{UNDERSCORE}?'.join(words)}){UNDERSCORE}?"
     spaced = f"(?={type_[0]})(?i:{f'(?:{UNDERSCORE}|[ -])'.join(words)})[ -]"
     some = rf"(?:(?i:{'|'.join(words)})[a-z]{{0,3}}\\?_){{1,{len(words)}}}"
     return re.compile(rf"(?:{joined}|{spaced})\Z", re.ASCII), re.compile(rf"{some}\Z", re.ASCII)

@@ -1,10 +1,9 @@
-"""Fields whose tokens differ from a prompt's: ids, those with a limit on their length, and texts for an index."""
+"""Keeps a field with tokens within the provider's limit on its length."""
 
 import re
 
 from coatcheck.detection.hits import Hit
 from coatcheck.entities import PII
-from coatcheck.text.edits import apply_edits
 from coatcheck.text.json_leaves import unescape
 from coatcheck.tokenizer import Hits, Tokenized, Tokenizer
 from coatcheck_proxy.wire.parts import Text
@@ -33,13 +32,3 @@ def _values(text: Text) -> list[tuple[int, int, int, int]]:
     if not text.tree:
         return [(0, len(text.text), len(text.text), 0)]
     return [(*string.span(1), len(unescape(string[1], 1)), 1) for string in _STRING.finditer(text.text)]
-
-
-def with_search_words(tokenizer: Tokenizer, source: str, result: Tokenized) -> Tokenized:
-    """After each name's token, one for each of its words, so that a search by any of them finds it."""
-    edits = []
-    for hit, (start, end, token) in zip(result.hits, result.edits, strict=True):
-        is_name = hit.type == "PERSON" and not hit.is_number and hit.type not in tokenizer.style.redacted
-        words = tokenizer.search_tokens(hit.value(source)) if is_name else []
-        edits.append((start, end, " ".join([token, *words])))
-    return result._replace(text=apply_edits(source, edits), edits=edits)

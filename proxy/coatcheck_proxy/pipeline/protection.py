@@ -16,6 +16,7 @@ from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.recall import Recall
 from coatcheck_proxy.pipeline.reply import Reply
 from coatcheck_proxy.pipeline.restoration import Prompt
+from coatcheck_proxy.pipeline.search import IndexedNames
 from coatcheck_proxy.pipeline.tokenizing import Tokenizing
 from coatcheck_proxy.wire.base import Wire
 from coatcheck_proxy.wire.parts import RequestParts
@@ -48,9 +49,8 @@ async def protect(
     sources = [text.text for text in parts.texts if not text.message.by_model]
     recalled = bool(tokenizer.originals())
     schema = next((holder[key] for holder, key in wire.reply_schemas(body)), None)
-    tokenizing = Tokenizing(
-        context, tokenizer, conversation, memory, as_sent=wire.has_prompt, for_index=wire.lasting_tokens
-    )
+    index = await IndexedNames.of(context) if wire.lasting_tokens else None
+    tokenizing = Tokenizing(context, tokenizer, conversation, memory, as_sent=wire.has_prompt, index=index)
     results = await tokenizing.run(parts.texts, "model")
     await check_names(context, tokenizer, memory, [*parts.labels, *more_names])
     if wire.lasting_tokens and privacy.key is None and any(result.tokens for result in results):
@@ -58,6 +58,8 @@ async def protect(
             "Embeddings of personal data need tokens that outlast this machine, or queries would stop matching "
             "your index. Set `privacy.key` (or COATCHECK_PRIVACY__KEY) to 32 or more random characters."
         )
+    if index:
+        await index.memory.save()
     recall.note_sent(parts.texts, conversation.name)
     offers |= _offers_with_tokens(tokenizer, parts, results)
     note = note_for(privacy.note, tokenizer) if wire.has_prompt else ""

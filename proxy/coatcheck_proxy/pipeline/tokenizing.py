@@ -17,10 +17,11 @@ from coatcheck_proxy.memory.forms import is_ordinary
 from coatcheck_proxy.memory.recollection import Recollection
 from coatcheck_proxy.pipeline.contents import passages_of, usable_hits
 from coatcheck_proxy.pipeline.conversation import Conversation
-from coatcheck_proxy.pipeline.fields import with_search_words, within_limit
+from coatcheck_proxy.pipeline.fields import within_limit
 from coatcheck_proxy.pipeline.lanes import bulk_of
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.restoration import edit_text
+from coatcheck_proxy.pipeline.search import IndexedNames, with_search_words
 from coatcheck_proxy.wire.parts import Text
 
 TELLING = 7
@@ -30,7 +31,7 @@ TELLING = 7
 class Tokenizing:
     """With `as_sent`, the texts are a prompt: one that went to the upstream before goes as it did then.
 
-    With `for_index`, their tokens end up in the user's own store, where later texts must match them.
+    With an `index`, their tokens end up in the user's own store, where later texts must match them.
     """
 
     def __init__(
@@ -41,18 +42,20 @@ class Tokenizing:
         memory: Recollection,
         *,
         as_sent: bool = False,
-        for_index: bool = False,
+        index: IndexedNames | None = None,
     ) -> None:
         self._context = context
         self._tokenizer = tokenizer
         self._conversation = conversation
         self._memory = memory
         self._records = memory.texts if as_sent else None
-        self._for_index = for_index
+        self._index = index
+        self._local: set[str] = set()
+        """Remembered values that count in this conversation alone."""
         self._agent = context.profile.tools.agent
         privacy = context.profile.privacy
         style = tokenizer.style.with_actions(privacy.actions) if privacy.actions else tokenizer.style
-        if self._agent or for_index:
+        if self._agent or index:
             tokenizer.stop_relating()
             tokenizer.style = style._replace(verbatim=True, pronounceable=False)
         else:
@@ -105,7 +108,7 @@ class Tokenizing:
                 [*whole, *in_pieces(text, [hit for hit in hits if hit.type not in tokenizer.style.redacted])]
             )
         result = tokenizer.replace(text.text, hits, key=text.context, signed=text.signed)
-        if self._for_index and text.message.role:
+        if self._index and text.message.role:
             return with_search_words(tokenizer, text.text, result)
         return result
 
@@ -134,9 +137,12 @@ class Tokenizing:
         if recalled := values.recall(candidates):
             found = self._with_recalled(texts, scan, found, recalled)
             tokenizer.learn(scan, found)
+        if self._index:
+            found = self._index.added_to(tokenizer, scan, found)
         found = usable_hits(texts, tokenizer.spread(scan, found))
         conversation.settle(texts, found)
         if recalled := values.recall_in(candidates, (conversation.name, conversation.opening)):
+            self._local = recalled.keys() - tokenizer.found()
             found = usable_hits(texts, self._with_recalled(texts, scan, found, recalled))
             conversation.settle(texts, found)
         if self._agent:
@@ -165,7 +171,9 @@ class Tokenizing:
             values.update(
                 (hit.value(text.text), hit.type) for hit in hits if not (self._agent and hit.written)
             )
-        plain = [(value, type_) for value, type_ in values if is_spread(value, type_)]
+        plain = [
+            (value, type_) for value, type_ in values if is_spread(value, type_) and value not in self._local
+        ]
         note, name = self._memory.values.note, self._conversation.lasting_name
         # A guess counts beyond its conversation only once it was restored, so that false alarms stay put.
         note([value for value in plain if value[1] in GUESSED_TYPES], name, everywhere=False)

@@ -69,15 +69,9 @@ def test_sessions_of_one_scope_give_a_value_one_token_whatever_they_saw_before()
 @pytest.mark.parametrize(
     "head",
     [
-        "",
-        "email_address_",
-        "EMAIL\\_ADDRESS\\_",
-        "EMAIL%5FADDRESS%5F",
-        "Email Address ",
-        "EMAILADDRESS",
-        "email_",
-    ]
-    + ["ADRESSE_E_MAIL_", "DIRECCIÓN_", "ПОЧТА_", "メールアドレス_", "PERSON_"],
+        *("", "email_address_", "EMAIL\\_ADDRESS\\_", "EMAIL%5FADDRESS%5F", "Email Address ", "EMAILADDRESS"),
+        *("email_", "ADRESSE_E_MAIL_", "DIRECCIÓN_", "ПОЧТА_", "メールアドレス_", "PERSON_"),
+    ],
 )
 def test_the_type_is_forgiven(session, head):
     suffix = session.tokenize(MAIL)[-8:]
