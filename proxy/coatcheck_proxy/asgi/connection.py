@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 from coatcheck.errors import CoatcheckError
 from coatcheck_proxy.asgi.bodies import Body, BodyBudget, ClientGoneError
 from coatcheck_proxy.codec import Json, encode
-from coatcheck_proxy.errors import headers_of, status_of
+from coatcheck_proxy.errors import headers_of
 from coatcheck_proxy.telemetry.audit import Record
 from coatcheck_proxy.wire.dialect import Dialect, Target
 from coatcheck_proxy.wire.formats import dialect_of
@@ -98,7 +98,8 @@ class Connection:
             self.reply_headers = kept + headers_of(error, model_called=self.model_called)
             if error.code == "request_timeout":
                 self.reply_headers.append((b"connection", b"close"))
-            await self.answer(status_of(error), encode(self.dialect.error_body(error)))
+            status, body = self.dialect.refusal(error, model_called=self.model_called)
+            await self.answer(status, encode(body))
         elif self.error_event and not (self._ended or self.unsent):
             await self.write(self.error_event(self.dialect.error_body(error)), last=True)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from coatcheck.errors import CoatcheckError
 from coatcheck_proxy.codec import Json
+from coatcheck_proxy.errors import status_of
 from coatcheck_proxy.settings.server import UpstreamSettings
 
 
@@ -48,6 +49,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def error_body(self, error: CoatcheckError) -> Json: ...
+
+    def refusal(self, error: CoatcheckError, *, model_called: bool) -> tuple[int, Json]:
+        """The status and body of an answer that has not begun."""
+        return status_of(error), self.error_body(error)
 
     def model_list(self, entries: list[Json]) -> Json:
         """A list of models that may come from any vendor."""

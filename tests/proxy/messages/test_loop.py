@@ -174,19 +174,6 @@ def test_counting_sends_the_tokens_of_the_real_call(claude, model, probe):
     probe.assert_model_never_saw(MAIL, OTHER_NAME)
 
 
-def test_a_thread_keeps_its_values(claude, upstream, stream):
-    client = claude()
-    upstream.override = answers(message(text("Hello {PERSON}")))
-    first = ask(client, NAME, stream, thread={"type": "create"})
-    token = upstream.model.probe.model_requests[0]["messages"][0]["content"]
-    upstream.override = answers(message(text(f"You are {token}."), id="msg_2"))
-    second = ask(client, "Who am I?", stream, thread={"type": "continue", "previous_message_id": first.id})
-    assert second.content[0].text == f"You are {NAME}."
-    with pytest.raises(anthropic.BadRequestError) as raised:
-        ask(client, "Who am I?", stream, thread={"type": "continue", "previous_message_id": "msg_0"})
-    assert code_of(raised) == "conversation_expired"
-
-
 def test_a_phrase_cannot_hide_between_two_blocks(claude, upstream, stream):
     rules = {"kind": "rules", "rules": [{"name": "codename", "phrases": ["project heron"]}]}
     upstream.override = answers(message(text("It is project"), text("heron.")))

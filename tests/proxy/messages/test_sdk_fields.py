@@ -21,7 +21,7 @@ REFUSALS = {
         *("allowed_tools", "exclude_tools", "clear_tool_inputs"),
     },
     "search filter": {"allowed_domains", "blocked_domains"},
-    "no longer held": {"previous_message_id"},
+    "thread has expired": {"previous_message_id"},
 }
 # Ids and settings pass unless they hold an @. No field for text may be among them.
 MAY_PASS = {

@@ -19,6 +19,13 @@ _ERROR_TYPES = {
     413: "request_too_large",
     504: "timeout_error",
 }
+# In the provider's own spelling, on which clients send the whole conversation by themselves.
+_LOST_THREAD = {
+    "type": "not_found_error",
+    "message": "This thread has expired, or has tools or documents, which Coatcheck must see in every request. "
+    "Send the whole conversation.",
+    "details": {"error_code": "thread_not_found"},
+}
 
 
 class AnthropicDialect(Dialect):
@@ -47,6 +54,13 @@ class AnthropicDialect(Dialect):
         kind = _ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
         fields = {"type": kind, "message": error.message, "code": error.code, "phase": error.phase}
         return {"type": "error", "error": fields}
+
+    def refusal(self, error: CoatcheckError, *, model_called: bool) -> tuple[int, Json]:
+        status, body = super().refusal(error, model_called=model_called)
+        if error.code != "conversation_expired" or model_called:
+            return status, body
+        body["error"] |= _LOST_THREAD
+        return 404, body
 
     def model_list(self, entries: list[Json]) -> Json:
         models = [

@@ -11,11 +11,12 @@ from coatcheck_proxy.wire.anthropic.reply import error_of, read_message
 from coatcheck_proxy.wire.anthropic.request import read_request
 from coatcheck_proxy.wire.anthropic.signed import SignedBlocks
 from coatcheck_proxy.wire.anthropic.stream import MessagesStream
+from coatcheck_proxy.wire.anthropic.threads import previous_message, stored_history
 from coatcheck_proxy.wire.anthropic.tool_lists import blocks_of, list_tools
 from coatcheck_proxy.wire.attachments import Attachment
 from coatcheck_proxy.wire.base import Reader, StoredHistory, StoredReply, Wire
 from coatcheck_proxy.wire.parts import Slot, Text
-from coatcheck_proxy.wire.rules import objects, wrong_shape
+from coatcheck_proxy.wire.rules import objects
 from coatcheck_proxy.wire.toolset import Toolset
 from coatcheck_proxy.wire.walker import ReplyWalker, RequestWalker
 
@@ -34,6 +35,8 @@ class _Prompt(Wire):
         return in_messages(body, media)
 
     def add_note(self, body: Json, note: str, *, apart: bool) -> None:
+        if previous_message(body):
+            return  # a thread keeps the system prompt that it began with
         system = body.get("system")
         if not system:
             body["system"] = note
@@ -78,13 +81,7 @@ class Messages(_Prompt):
         return MessagesStream()
 
     def stored_history(self, body: Json) -> StoredHistory | None:
-        thread = body.get("thread")
-        if not isinstance(thread, dict):
-            return None
-        previous = thread.get("previous_message_id")
-        if not isinstance(previous, str | None):
-            raise wrong_shape("previous_message_id", "a string")
-        return StoredHistory(previous, None, store=True)
+        return stored_history(body)
 
     def stored_reply(self, reply: Json) -> StoredReply | None:
         return StoredReply(reply["id"], (), ()) if isinstance(reply.get("id"), str) else None

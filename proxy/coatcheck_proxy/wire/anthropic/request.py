@@ -5,6 +5,7 @@ from typing import Any
 from coatcheck_proxy.codec import Json
 from coatcheck_proxy.wire.anthropic.blocks import BY_TYPE, block_fields, one_or_many
 from coatcheck_proxy.wire.anthropic.citations import read_citation
+from coatcheck_proxy.wire.anthropic.threads import previous_message
 from coatcheck_proxy.wire.anthropic.tools import REFERENCE, read_server, read_tool
 from coatcheck_proxy.wire.openai.fields import CACHE_MARKER, MODEL, content
 from coatcheck_proxy.wire.rules import (
@@ -35,7 +36,7 @@ _ROLES = ("system", "assistant")
 
 def read_request(body: Json, walker: RequestWalker) -> None:
     messages = objects(body, "messages")
-    if not messages:
+    if not (messages or previous_message(body)):
         raise wrong_shape("messages", "a list of at least one message")
     # Tools come first, as in the prompt: a value's type is settled by the part that never changes.
     for key, read in (("tools", read_tool), ("mcp_servers", read_server)):
