@@ -123,6 +123,28 @@ def test_a_pages_header_does_not_take_over_the_table_below_it(read):
     assert "\n".join(map("\t".join, [header, two, two])) in second
 
 
+def test_a_table_of_words_alone_gets_its_header_again(read):
+    def page(*table):
+        return drawn(
+            *[(50 + 150 * x, 60 + 20 * y, c) for y, row in enumerate(table) for x, c in enumerate(row)]
+        )
+
+    header, row = ["Team", "Password"], ["Legal", "tulipmoon"]
+    text = read(pdf(page(header, row), page(row), page(header, row)))
+    assert rows(text, 2) == [header, row] * 3
+
+
+def test_narrow_columns_of_prose_are_not_taken_for_a_table(read):
+    columns = [[f"word {letter}{number}" for number in range(20)] for letter in "abc"]
+    lines = [(50 + 150 * x, 60 + 16 * y, line) for x, one in enumerate(columns) for y, line in enumerate(one)]
+    assert read(pdf(drawn(*lines))).split()[2:] == " ".join(line for *_, line in lines).split()
+
+
+def test_two_words_that_fill_a_justified_line_stay_in_their_sentence(read):
+    lines = [(50, 100, "please send this to"), (50, 112, "Noor "), (140, 112, "Sato"), (50, 124, "today")]
+    assert "Noor Sato" in read(pdf(drawn(*lines), font="Courier"))
+
+
 def test_a_page_without_text_says_so_in_its_place(read):
     text = read(pdf(drawn((50, 100, "One")), "", drawn((50, 100, "Three"))))
     assert re.fullmatch(r"\[Page 1\]\sOne\s+\[Page 2\]\s\[No readable text.*\]\s+\[Page 3\]\sThree", text)

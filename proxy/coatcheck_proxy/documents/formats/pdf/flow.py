@@ -14,6 +14,7 @@ from coatcheck_proxy.documents.formats.pdf.tables import Table
 _APART = 2
 # A footer and a header may come between two parts of a table, and each may look like one.
 _TABLES_IN_MIND = 4
+_LINES_IN_MIND = 4
 
 
 @dataclass(repr=False)
@@ -46,12 +47,23 @@ class Flow:
             for row in rows_of([piece for piece in pieces if piece.direction == direction]):
                 gap = min(cell[0].top for cell in row) - bottom
                 is_close = abs(gap) < _APART * row[0][0].height
-                if len(row) > 1 or (is_close and self._fills_one_cell(row)):
+                if is_close and self._is_justified(row):
+                    row[0][0].extend(" ", row[1][0])
+                    self._add_line(row[0][0])
+                elif len(row) > 1 or (is_close and self._fills_one_cell(row)):
                     self._add_row(row, number, is_close=is_close)
                 else:
                     self._add_line(row[0][0])
                 bottom = max(piece.bottom for cell in row for piece in cell)
             self.add_text("")
+
+    def _is_justified(self, row: Row) -> bool:
+        """Two words that fill a line of a narrow column stand as far apart as two cells."""
+        last, first, second = self._blocks[-1], row[0][0], row[-1][0]
+        if not isinstance(last, list) or list(map(len, row)) != [1, 1] or first.after != "space":
+            return False
+        lines = last[-_LINES_IN_MIND:]
+        return any(abs(line.left - first.left) + abs(line.right - second.right) < 1 for line in lines)
 
     def _fills_one_cell(self, row: Row) -> bool:
         """A number or a single word, alone in its row, needs its header. Several words may begin a paragraph."""

@@ -1,13 +1,14 @@
 """Joins a page's words into pieces: runs on one line, with no gap in them that could part two cells."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 HYPHEN = "\ufffe"
 """PDFium's sign for a hyphen at the end of a line."""
 
+_GOES_ON = re.compile(r"[^\W\d_]+[.,;]?(?: |$)")
 _BULLET = re.compile(r"[•◦▪‣●○■·*\ue000-\uf8ff]")
 # In sizes of the font: gaps in a word, in a spaced-out word, between cells, and too wide for justified text.
 _NONE, _SPACED_OUT, _WIDE, _VERY_WIDE = 0.1, 0.4, 0.8, 4
@@ -64,6 +65,11 @@ def pieces_of(words: list[Piece]) -> Iterator[Piece]:
                 yield piece
                 piece = word
         yield piece
+
+
+def is_running_text(lines: Sequence[Piece]) -> bool:
+    """Whether many of these lines begin in the middle of a sentence."""
+    return sum(1 for line in lines if _GOES_ON.match(line.text) and line.text[0].islower()) * 3 > len(lines)
 
 
 def _runs(words: list[Piece]) -> list[list[Piece]]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from statistics import median
 
-from coatcheck_proxy.documents.formats.pdf.pieces import Piece
+from coatcheck_proxy.documents.formats.pdf.pieces import Piece, is_running_text
 
 Cell = list[Piece]
 Row = list[Cell]
@@ -16,6 +16,8 @@ Row = list[Cell]
 # In heights of a line: space that is always within a cell, and the most between lines that are side by side.
 _TIGHT, _NEAR = 0.24, 0.8
 _ROUNDING = 0.05
+# How far the middles of pieces on one line may differ.
+_ASTRAY = 0.4
 # From one line of a cell to the next, with a blank one between them.
 _LONGEST_STEP = 3
 # More lines than a table's row is likely to have.
@@ -119,6 +121,8 @@ def _is_a_row(cells: Row, lines: int) -> bool:
 def _is_a_form(labels: list[Piece], values: list[Piece], lines: int) -> bool:
     if min(len(labels), len(values)) < 2 or median(len(label.text) for label in labels) > _SHORT:
         return False
+    if is_running_text(labels):
+        return False
     level = sum(any(map(value.is_level_with, labels)) for value in values)
     if level * 2 <= len(values) or median(len(value.text) for value in values) > 2 * _SHORT:
         return False
@@ -134,7 +138,7 @@ def _are_terse(pieces: list[Piece]) -> bool:
 def _lines(pieces: list[Piece]) -> list[list[Piece]]:
     lines: list[list[Piece]] = []
     for piece in sorted(pieces, key=lambda piece: piece.middle):
-        if lines and piece.middle - lines[-1][0].middle < min(piece.height, lines[-1][0].height) * 0.4:
+        if lines and piece.middle - lines[-1][0].middle < min(piece.height, lines[-1][0].height) * _ASTRAY:
             lines[-1].append(piece)
         else:
             lines.append([piece])

@@ -6,6 +6,7 @@ from itertools import islice
 from statistics import median
 
 from coatcheck_proxy.documents.formats.pdf.joining import cell_text
+from coatcheck_proxy.documents.formats.pdf.pieces import is_running_text
 from coatcheck_proxy.documents.formats.pdf.rows import Cell, Row
 
 _DATA = re.compile(r"[0-9@]")
@@ -72,11 +73,13 @@ class Table:
         return [cell_text(column.cells[row]) if row in column.cells else "" for column in self._columns]
 
     def lacks_header(self, row: int) -> bool:
-        """Whether this row, the first on its page, has data where the table's first row has a name."""
-        return any(
-            name and not _DATA.search(name) and _DATA.search(first) and _DATA.search(this)
-            for name, first, this in zip(self.texts(0), self.texts(1), self.texts(row), strict=True)
-        )
+        """Whether this row, the first on its page, is more data, and neither the header nor another table's."""
+        header, first, this = self.texts(0), self.texts(1), self.texts(row)
+        named = [index for index, name in enumerate(header) if name and not _DATA.search(name)]
+        if with_data := [index for index in named if _DATA.search(first[index])]:
+            return any(_DATA.search(this[index]) for index in with_data)
+        # Words alone do not tell, and a header too many does less harm than values without one.
+        return this != header and not any(map(_DATA.search, header))
 
     def as_prose(self, rows: list[int]) -> list[Cell]:
         """The lines of each column, if these rows are columns of prose that were drawn line by line."""
@@ -105,4 +108,4 @@ def _lines_up(cell: Cell, column: _Column) -> bool:
 def _is_prose(lines: Cell) -> bool:
     if not lines or median(line.text.count(" ") + 1 for line in lines) < _WORDS_OF_PROSE:
         return False
-    return sum(line.text[0].islower() for line in lines) * 3 > len(lines)
+    return is_running_text(lines)
