@@ -10,6 +10,7 @@ from coatcheck.testing import ToolCall, Turn, fill
 from tests.support.analyzers import AWKWARD_NAME, CARD, MAIL, NAME, OTHER_NAME, PHONE
 from tests.support.messages import answers, ask, code_of, message, text, tool
 from tests.support.replies import whole
+from tests.test_docs import ROOT, blocks
 
 THINKING = {"type": "adaptive"}
 POLICIES = {"look_up": {"disclose": ["PERSON"]}, "send": {"disclose": ["EMAIL_ADDRESS"]}}
@@ -234,3 +235,13 @@ def test_a_signed_summary_and_a_servers_listing_go_back_as_they_came(claude, ups
     first, second = probe.model_requests
     sent_summary, sent_listing = second["messages"][0]["content"]
     assert sent_summary["content"] == fill(summary["content"], first) and sent_listing == listing
+
+
+def test_the_manuals_example_makes_a_round_trip(claude, model, probe, monkeypatch, capsys):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-test")
+    model.then("Welcome, {PERSON}!")
+    [example] = blocks(ROOT / "docs" / "anthropic.md", "python")
+    assert "http://127.0.0.1:8787" in example
+    exec(example.replace("http://127.0.0.1:8787", claude().proxy.address), {})
+    assert capsys.readouterr().out == f"Welcome, {NAME}!\n"
+    probe.assert_model_never_saw(NAME)
