@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -104,9 +105,14 @@ def _terms(type_: str, terms: TermList) -> Provider:
 
 
 def stand_ins(parts: Parts) -> list[Part]:
-    """Analyzers that declare the same types and hold no model: enough to check another policy with."""
-    analyzers = (part for part in parts.used if part.key[0] == "analyzer")
-    return [Part(part.key, _Nothing(part.value.types), False) for part in analyzers]
+    """Analyzers that declare the same types, but hold no model and no list: enough to check another policy with."""
+    empty: list[Part] = []
+    for key, value, _ in parts.used:
+        if key[0] == "analyzer":
+            empty.append(Part(key, _Nothing(value.types), False))
+        elif key[0] == "terms":
+            empty.append(Part(key, replace(value, analyzer=_Nothing(value.analyzer.types)), False))
+    return empty
 
 
 def check_types(settings: Settings, findable: frozenset[str]) -> None:

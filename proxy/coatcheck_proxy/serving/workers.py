@@ -96,6 +96,7 @@ class _Supervisor(Multiprocess):
             Assembler(key=b"").policy(in_force, parts)
         finally:
             asyncio.run(close_parts(parts.used))
+        self._analyzers = stand_ins(parts)
         self._accepted.write(new)
         # A worker that is started later must begin with the policy in force.
         self.config.app = partial(_worker_app, in_force, self._accepted.read)

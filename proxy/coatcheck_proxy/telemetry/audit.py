@@ -11,7 +11,7 @@ from typing import Any
 
 from coatcheck import events
 from coatcheck_proxy.telemetry.metrics import Metrics
-from coatcheck_proxy.telemetry.usage import usage_in
+from coatcheck_proxy.telemetry.usage import USAGE, usage_in
 
 log = logging.getLogger("coatcheck.audit")
 
@@ -66,7 +66,8 @@ class Record:
 
     def note_usage(self, data: bytes) -> None:
         """Takes a reply, or one event of it."""
-        self._usage |= usage_in(data)
+        if USAGE in data:
+            self._usage |= usage_in(data)
 
     def stages(self) -> list[events.StageTime]:
         return [event for event in self._events if isinstance(event, events.StageTime)]

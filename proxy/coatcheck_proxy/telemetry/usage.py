@@ -2,7 +2,7 @@
 
 import json
 
-_KEY = b'"usage"'
+USAGE = b'"usage"'
 _LONGEST = 2048
 _NAMES = {
     "prompt_tokens": "input_tokens",
@@ -17,10 +17,10 @@ _DECODER = json.JSONDecoder()
 
 def usage_in(data: bytes) -> dict[str, int]:
     """Takes a reply or one event of it, and parses only that object: the rest can be very large."""
-    at = data.rfind(_KEY)
+    at = data.rfind(USAGE)
     if at < 0:
         return {}
-    value = data[at + len(_KEY) : at + _LONGEST].lstrip(b": \t\r\n")
+    value = data[at + len(USAGE) : at + _LONGEST].lstrip(b": \t\r\n")
     if not value.startswith(b"{"):
         return {}
     try:
