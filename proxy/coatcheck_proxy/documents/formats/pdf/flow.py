@@ -60,7 +60,7 @@ class Flow:
     def _is_justified(self, row: Row) -> bool:
         """Two words that fill a line of a narrow column stand as far apart as two cells."""
         last, first, second = self._blocks[-1], row[0][0], row[-1][0]
-        if not isinstance(last, list) or list(map(len, row)) != [1, 1] or first.after != "space":
+        if not isinstance(last, list) or list(map(len, row)) != [1, 1] or first.after == "gap":
             return False
         lines = last[-_LINES_IN_MIND:]
         return any(abs(line.left - first.left) + abs(line.right - second.right) < 1 for line in lines)
