@@ -28,6 +28,7 @@ CITATION: dict[str, Rule] = {
     **same_rule("start_page_number end_page_number start_block_index end_block_index", number),
     "encrypted_index": sealed,
 }
+_BROWSER: dict[str, Rule] = {**identifiers("type tab_id download_id"), "size_bytes": number}
 
 
 def signed(walker: Walker, holder: Any, key: Any) -> None:
@@ -35,22 +36,29 @@ def signed(walker: Walker, holder: Any, key: Any) -> None:
         added.signed = True
 
 
+def either(shape: type, then: Rule, otherwise: Rule) -> Rule:
+    """A field that comes in two shapes."""
+
+    def rule(walker: Walker, holder: Any, key: Any) -> None:
+        (then if isinstance(holder[key], shape) else otherwise)(walker, holder, key)
+
+    return rule
+
+
 def one_or_many(block: Rule) -> Rule:
-    many = each(block)
-    return lambda walker, holder, key: (many if isinstance(holder[key], list) else block)(walker, holder, key)
+    return either(list, each(block), block)
 
 
 def block_fields(block: Rule, citation: Rule) -> dict[str, Rule]:
     """`block` reads a nested block, or a string in its place."""
-    citations, switch = each(citation), fields({})
     return {
         **identifiers("type id tool_use_id file_id status error_code stop_reason file_type retrieved_at"),
-        **identifiers("media_type tab_id download_id"),
+        "media_type": identifier,
         **same_rule("text title context url source input stdout stderr lines error_message tools", text),
         **same_rule("thinking connector_text", signed),
         **same_rule("signature encrypted_content encrypted_stdout", sealed),
         **same_rule("name server_name mcp_server_name toolset_name tool_name", label),
-        **same_rule("return_code num_lines start_line total_lines size_bytes", number),
+        **same_rule("return_code num_lines start_line total_lines", number),
         **same_rule("new_lines new_start old_lines old_start", number),
         **same_rule("content tool_references tool_changes", one_or_many(block)),
         **same_rule("tabs state_changes", each(fields(_BROWSER))),
@@ -59,13 +67,9 @@ def block_fields(block: Rule, citation: Rule) -> dict[str, Rule]:
         "caller": fields(identifiers("type tool_id")),
         "transformations": fields(identifiers("oversized_image")),
         # A document has a switch here, and a text a list.
-        "citations": lambda w, holder, key: (citations if isinstance(holder[key], list) else switch)(
-            w, holder, key
-        ),
+        "citations": either(list, each(citation), fields({})),
     }
 
-
-_BROWSER: dict[str, Rule] = {**identifiers("type tab_id download_id"), "size_bytes": number}
 
 BY_TYPE: dict[str, dict[str, Rule]] = {
     "redacted_thinking": {"data": sealed},

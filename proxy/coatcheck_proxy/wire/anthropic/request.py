@@ -3,7 +3,7 @@
 from typing import Any
 
 from coatcheck_proxy.codec import Json
-from coatcheck_proxy.wire.anthropic.blocks import BY_TYPE, block_fields, one_or_many
+from coatcheck_proxy.wire.anthropic.blocks import BY_TYPE, block_fields, either, one_or_many
 from coatcheck_proxy.wire.anthropic.citations import read_citation
 from coatcheck_proxy.wire.anthropic.threads import previous_message
 from coatcheck_proxy.wire.anthropic.tools import REFERENCE, read_server, read_tool
@@ -153,24 +153,12 @@ _GENERATION: dict[str, Rule] = {
         }
     ),
 }
-
-
-def _names_or_switch(walker: RequestWalker, holder: Any, key: Any) -> None:
-    (no_text if isinstance(holder[key], bool) else each(label))(walker, holder, key)
-
-
-def _string_or(string: Rule, other: Rule) -> Rule:
-    return lambda walker, holder, key: (string if isinstance(holder[key], str) else other)(
-        walker, holder, key
-    )
-
-
 _EDIT = fields(
     {
         "type": identifier,
         "instructions": text,
-        **same_rule("exclude_tools clear_tool_inputs", _names_or_switch),
-        **same_rule("trigger keep clear_at_least", _string_or(identifier, _AMOUNT)),
+        **same_rule("exclude_tools clear_tool_inputs", either(bool, no_text, each(label))),
+        **same_rule("trigger keep clear_at_least", either(str, identifier, _AMOUNT)),
     }
 )
 _CONTAINER = fields({"id": identifier, "skills": each(fields(identifiers("type skill_id version")))})
@@ -183,12 +171,12 @@ _REQUEST: dict[str, Rule] = {
     "stop_sequences": text,
     "metadata": fields({"user_id": bounded(_LONGEST_USER_ID, is_id=True)}),
     **same_rule("thread diagnostics billing_policy", fields(identifiers("type previous_message_id bill_to"))),
-    **same_rule("fallback_credit_token resumption", _string_or(sealed, _TICKET)),
+    **same_rule("fallback_credit_token resumption", either(str, sealed, _TICKET)),
     "tool_choice": fields(REFERENCE),
     "cache_control": CACHE_MARKER,
     "output_format": schema,
-    "container": _string_or(identifier, _CONTAINER),
+    "container": either(str, identifier, _CONTAINER),
     "compaction": _EDIT,
     "context_management": fields({"edits": each(_EDIT)}),
-    "fallbacks": _string_or(identifier, each(fields(_GENERATION))),
+    "fallbacks": either(str, identifier, each(fields(_GENERATION))),
 }
