@@ -28,6 +28,23 @@ def test_a_declared_encoding_is_used(read, text, charset):
     assert read(text.encode(charset), media_type=f"text/plain;charset={charset}") == text
 
 
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [
+        ("Иван Петров", "cp1251"),
+        ("Νίκος Παπάς", "cp1253"),
+        ("山田 太郎", "cp932"),
+        ("王小明", "gbk"),
+        ("김민준", "cp949"),
+        ("שרה כהן", "cp1255"),
+    ],
+)
+@pytest.mark.parametrize("western_rows", [0, 200])
+def test_another_script_without_a_charset_is_refused_rather_than_garbled(read, name, code_page, western_rows):
+    with pytest.raises(Unreadable, match="save text as UTF-8"):
+        read(("name,team\n" + "Noor Sato,Legal\n" * western_rows + f"{name},Sales\n").encode(code_page))
+
+
 @pytest.mark.parametrize("name", ["columns.pdf", "contract.docx", "book.xlsx", "talk.pptx"])
 def test_a_wrong_name_or_media_type_changes_nothing(read, name):
     assert read(sample(name), "page.html", "text/plain") == read(sample(name), name)
@@ -54,6 +71,11 @@ def test_a_wrong_name_or_media_type_changes_nothing(read, name):
 def test_what_cannot_be_read_is_refused_with_its_cause(read, data, cause):
     with pytest.raises(Unreadable, match=cause):
         read(data)
+
+
+def test_many_accents_do_not_make_windows_text_unreadable(read):
+    text = "référé, créée, élève « à » 5 €"
+    assert read(text.encode("cp1252")) == text
 
 
 def test_a_page_reads_as_a_browser_shows_it(read):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from coatcheck import Engine, InvalidInputError, LimitError, Passage
+from coatcheck.text.edits import Edit, apply_edits
 from coatcheck.tokenizer import count_types
 from coatcheck_proxy.codec import encode
 from coatcheck_proxy.documents.job import File, Unreadable
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace, engine: Engine, documents: DocumentSettings | 
     if args.json:
         sys.stdout.buffer.write(encode(describe(result)) + b"\n")
     elif sys.stdout.isatty():
-        sys.stdout.buffer.write(_for_terminal(text, tokens).encode() + b"\n")
+        sys.stdout.buffer.write(_for_terminal(source, result.edits).encode() + b"\n")
         sys.stdout.flush()
         counts = ", ".join(f"{type_} {count}" for type_, count in sorted(count_types(tokens).items()))
         print(f"\nReplaced: {counts}" if counts else "\nNothing to replace.", file=sys.stderr)
@@ -65,15 +66,9 @@ def _read(name: str, documents: DocumentSettings, characters: int) -> str:
         raise (LimitError if why.is_limit else InvalidInputError)(f"{source} {why.cause}.") from None
 
 
-def _for_terminal(text: str, tokens: Sequence[str]) -> str:
+def _for_terminal(source: str, edits: Sequence[Edit]) -> str:
     # A file's own escape codes must not drive the terminal.
-    text = _CONTROL.sub("\ufffd", text).rstrip("\n")
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return text
-    parts: list[str] = []
-    position = 0
-    for token in tokens:
-        start = text.index(token, position)
-        parts += (text[position:start], f"\x1b[1;30;43m{token}\x1b[0m")
-        position = start + len(token)
-    return "".join(parts) + text[position:]
+    source = _CONTROL.sub("\ufffd", source)
+    if not (os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"):
+        edits = [(start, end, f"\x1b[1;30;43m{spelling}\x1b[0m") for start, end, spelling in edits]
+    return apply_edits(source, edits).rstrip("\n")

@@ -115,6 +115,14 @@ def test_a_document_is_read_whatever_its_name(run, name):
     assert status == 1 and re.search(TOKEN, out) and "fernpost" not in out and NAME not in out
 
 
+def test_a_terminal_highlights_what_is_not_spelled_as_a_token(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    _, out = run(f"{NAME}: {MAIL}", names="pronounceable", actions={"EMAIL_ADDRESS": "redact"})
+    assert out.endswith(": \x1b[1;30;43m[EMAIL_ADDRESS]\x1b[0m\n") and "Marisol" not in out
+
+
 def test_text_past_the_limit_is_refused(run):
     assert run("a" * 10, limits=Limits(characters=10))[0] == 0
     with pytest.raises(LimitError, match=r"limits\.characters"):
