@@ -86,6 +86,10 @@ class Restorable:
         self.depends_on_place = any(depends_on_place(original.value) for original in by_suffix.values())
 
     @cached_property
+    def _initials(self) -> set[str]:
+        return {suffix[0] for suffix in self.by_suffix}
+
+    @cached_property
     def _beginnings(self) -> set[str]:
         return {suffix[:length] for suffix in self.by_suffix for length in range(1, SUFFIX_LENGTH)}
 
@@ -99,9 +103,11 @@ class Restorable:
         if not self.by_suffix:
             return end
         start = self.head_before(text, floor, end)
-        for at in range(max(floor, end - SUFFIX_LENGTH + 1), end):
-            if text[at:].lower() in self._beginnings:
-                start = min(start, self.head_before(text, floor, at))
+        tail = text[max(floor, end - SUFFIX_LENGTH + 1) :].lower()
+        if tail[-1:].isalnum() and not self._initials.isdisjoint(tail):
+            for length in range(1, len(tail) + 1):
+                if tail[-length:] in self._beginnings:
+                    start = min(start, self.head_before(text, floor, end - length))
         return start
 
     def head_before(self, text: str, floor: int, end: int) -> int:
@@ -177,6 +183,8 @@ class Restorer:
             self.position += len(text)
             return text
         first_edit = len(self.edits)
+        if len(text) < SUFFIX_LENGTH and not (last or self._has_schema):  # as most pieces of a stream are
+            return self._give(text, restorable.unfinished(text, 0), first_edit, 0, 0)
         read = done = fielded = 0
         safe = None
         for found in find(text, restorable.by_suffix, verbatim=restorable.verbatim, before=self._last):
