@@ -138,6 +138,8 @@ def _arguments(schema: Json, details: dict[str, str]) -> Json:
         return details
 
     def value(name: str, shape: Json) -> Any:
+        if shape.get("anyOf"):
+            return value(name, shape["anyOf"][0])
         if shape.get("enum"):
             return shape["enum"][0]
         if shape.get("type") == "object":
