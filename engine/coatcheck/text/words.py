@@ -12,8 +12,28 @@ Kinds = NDArray[np.uint8]
 GAP, SIGN, LETTER, UNSPACED = range(4)
 """Spaces and dashes; other punctuation; letters, marks and digits; and those of scripts that use no spaces."""
 
-# The planes from here on hold only Chinese characters.
-_FIRST_IDEOGRAPHIC = 0x20000
+TABLE_SIZE = 0x20001
+"""Of a table of characters. The last one stands for the higher planes, which hold only Chinese ones."""
+
+# What folding leaves unequal: Turkish has two letters i, and Greek capitals drop their accents.
+_ALIKE = str.maketrans("ı’άέήίόύώ", "i'αεηιουω")
+
+
+class Words:
+    """A text's words. Each sign counts as one, and so does each character of a script that uses no spaces."""
+
+    def __init__(self, text: str) -> None:
+        self.codes = codes_of(text)
+        kinds = kinds_of(self.codes)
+        cuts, is_shown = cuts_of(kinds), kinds != GAP
+        self.starts = (cuts[:-1] & is_shown).nonzero()[0]
+        self.ends = (cuts[1:] & is_shown).nonzero()[0] + 1
+
+
+def without_case(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFC", word.casefold()).translate(_ALIKE).replace("i\u0307", "i")
 
 
 def codes_of(text: str) -> Codes:
@@ -38,7 +58,7 @@ def cuts_of(kinds: Kinds) -> NDArray[np.bool_]:
 
 @cache
 def _kinds() -> Kinds:
-    return np.array([_kind(chr(code)) for code in range(_FIRST_IDEOGRAPHIC + 1)], np.uint8)
+    return np.array([_kind(chr(code)) for code in range(TABLE_SIZE)], np.uint8)
 
 
 def _kind(character: str) -> int:

@@ -1,10 +1,12 @@
 import random
 import unicodedata
+from functools import partial
 
 import pytest
 
 from coatcheck import ConfigurationError, Passage
 from coatcheck.analyzers.terms import Terms
+from coatcheck.text.decoded import View
 from tests.support.analyzers import engine_of
 
 
@@ -90,3 +92,12 @@ def test_every_term_of_a_long_list_is_found():
     terms = [" ".join(chance.choices(words, k=chance.randint(1, 5))) for _ in range(12_000)]
     results = Terms("CUSTOMER", terms).analyze([Passage(term.upper()) for term in terms])
     assert all((0, len(term)) in [e[:2] for e in one] for term, one in zip(terms, results, strict=True))
+
+
+def test_every_letter_is_found_in_each_of_its_cases_and_forms():
+    words = [f"{letter}x{letter}" for letter in map(chr, range(0x2000)) if letter.lower() != letter.upper()]
+    words = [word for word in words if word.isalpha() and View(word).text == word]
+    terms = Terms("CUSTOMER", words)
+    for spell in (str.lower, str.upper, str.title, partial(unicodedata.normalize, "NFD")):
+        results = terms.analyze([Passage(spell(word)) for word in words])
+        assert [word for word, one in zip(words, results, strict=True) if not one] == []
