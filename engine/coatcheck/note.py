@@ -4,15 +4,16 @@ The examples are shorter than tokens, so that nothing takes them for one.
 """
 
 NOTE = """\
-Names and other values are written as tokens. Copy them exactly, also in tools and commands.
-Examples:
-Full name: PERSON_m4t7z
-First name of PERSON_m4t7z: PERSON_m4t7z_FIRST
-Last name of PERSON_b8w2c: PERSON_b8w2c_LAST
-Greet PERSON_r5d9h by first name: Hello, PERSON_r5d9h_FIRST!
-Address PERSON_n6y3f by title and surname: Dear Dr PERSON_n6y3f_LAST,
-Likewise _STREET, _POSTCODE, _CITY, _YEAR, _DOMAIN, _LAST4.
-PERSON_m4t7z and PERSON_m4t7z_Q2 are the same."""
+Tokens stand for real values, and work in tools and commands. Copy them exactly. Add _FIRST or _LAST to a PERSON \
+token for the first name or surname. Other parts are _STREET, _POSTCODE, _CITY, _YEAR, _DOMAIN and _LAST4.
+
+Greet PERSON_b8w2cx5 by first name -> Hi PERSON_b8w2cx5_FIRST!
+Address Dr PERSON_r5d9hk2 formally -> Dear Dr. PERSON_r5d9hk2_LAST,
+Address PERSON_n6y3fw8 as Ms -> Dear Ms. PERSON_n6y3fw8_LAST,
+Name of PERSON_m4t7zq1 -> {"name": "PERSON_m4t7zq1"}
+Fields of PERSON_g3v8s1e -> {"first_name": "PERSON_g3v8s1e_FIRST", "last_name": "PERSON_g3v8s1e_LAST"}
+Is PERSON_j2c7p4d the same as PERSON_j2c7p4d_Q2? -> Yes
+Is PERSON_j2c7p4d the same as PERSON_x9f5a6u? -> No"""
 NOTE_WITHOUT_NAMES = "Values such as SECRET_b8w2c are tokens. Copy them exactly, also in tools and commands."
 """For `names: pronounceable`."""
 VERBATIM_NOTE = (
