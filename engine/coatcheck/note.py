@@ -14,7 +14,11 @@ Name of PERSON_m4t7zq1 -> {"name": "PERSON_m4t7zq1"}
 Fields of PERSON_g3v8s1e -> {"first_name": "PERSON_g3v8s1e_FIRST", "last_name": "PERSON_g3v8s1e_LAST"}
 Is PERSON_j2c7p4d the same as PERSON_j2c7p4d_Q2? -> Yes
 Is PERSON_j2c7p4d the same as PERSON_x9f5a6u? -> No"""
-NOTE_WITHOUT_NAMES = "Values such as SECRET_b8w2c are tokens. Copy them exactly, also in tools and commands."
+PRONOUNCEABLE_NOTE = """\
+Tokens such as SECRET_b8w2cx5 stand for real values, and work in tools and commands. Copy them and all names exactly.
+
+Greet Talvero Mundesk by first name -> Hi Talvero!
+Address Dr Lorvina Paskute formally -> Dear Dr. Paskute,"""
 """For `names: pronounceable`."""
 VERBATIM_NOTE = (
     "Personal data and secrets are replaced by tokens, such as PERSON_m4t7z or SECRET_b8w2c. A token works as the "

@@ -13,7 +13,6 @@ from tests.support.analyzers import MAIL, NAME, Words, engine_of
 from tests.support.loop import ask
 from tests.support.replies import chunk, completion, streamed, text_of, tool, user, whole
 
-
 pytestmark = pytest.mark.without_note
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
 IBAN, CARD_NUMBER = "DE89370400440532013000", 4111111111111111

@@ -28,7 +28,6 @@ from tests.support.replies import (
     whole,
 )
 
-
 pytestmark = pytest.mark.without_note
 
 

@@ -9,7 +9,6 @@ from tests.support.analyzers import MAIL, NAME, OTHER_NAME
 from tests.support.loop import ask
 from tests.support.replies import completion, streamed, tool, user, whole
 
-
 pytestmark = pytest.mark.without_note
 RECORD = {"role": "system", "content": "date of birth: 14 March 1987; account number: 88231907; cvv 417"}
 

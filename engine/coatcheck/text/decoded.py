@@ -48,7 +48,10 @@ _ESCAPE = re.compile(
                 (?P<simple> [nrt"'/] )
               | u (?P<high> [Dd][89ABab]{_HEX}{{2}} ) # a surrogate pair
                 \\{{1,8}} u (?P<low> [Dd][C-Fc-f]{_HEX}{{2}} )
-              | u (?P<unit> {_HEX}{{4}} ) ) ) )
+              | u (?P<unit> {_HEX}{{4}} )
+              | (?P<bytes>                            # one character of UTF-8, as git or Python quotes it
+                    3[0-6][0-7] (?: \\{{1,8}} 2[0-7]{{2}} ){{1,3}}
+                  | x[C-Fc-f]{_HEX} (?: \\{{1,8}} x[89ABab]{_HEX} ){{1,3}} ) ) ) )
     """,
     re.VERBOSE,
 )
@@ -222,6 +225,10 @@ def _escapes(text: str) -> Iterator[_Edit]:
             continue
         elif kind == "simple":
             decoded = _SIMPLE.get(match[kind], match[kind])
+        elif kind == "bytes":
+            codes = re.findall(r"\w+", match[kind])
+            raw = bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes)
+            decoded = raw.decode(errors="ignore")
         elif kind == "unit":
             decoded = chr(int(match[kind], 16))
         else:

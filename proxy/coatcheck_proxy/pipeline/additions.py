@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from coatcheck.note import NOTE, NOTE_WITHOUT_NAMES, VERBATIM_NOTE
+from coatcheck.note import NOTE, PRONOUNCEABLE_NOTE, VERBATIM_NOTE
 from coatcheck.schemas.admitting import TOKEN_PATTERN, admit_tokens, without_tokens
 from coatcheck.tokenizer import Tokenized, Tokenizer
-from coatcheck.tokens.shape import IS_WORD
 from coatcheck_proxy.codec import Json, dumps, loads
 from coatcheck_proxy.memory.texts import Texts
 from coatcheck_proxy.wire.base import Wire
@@ -17,7 +16,7 @@ def note_for(setting: bool | str, tokenizer: Tokenizer) -> str:
         return setting or ""
     if tokenizer.style.verbatim:
         return VERBATIM_NOTE
-    return NOTE_WITHOUT_NAMES if tokenizer.style.pronounceable else NOTE
+    return PRONOUNCEABLE_NOTE if tokenizer.style.pronounceable else NOTE
 
 
 def needs_note(
@@ -27,9 +26,7 @@ def needs_note(
 
     `recalled` says that history which the provider keeps has tokens.
     """
-    explained = {
-        original.token for original in tokenizer.originals().values() if IS_WORD not in original.traits
-    }
+    explained = {original.token for original in tokenizer.originals().values()}
     has_history = has_token = False
     for text, result in zip(parts.texts, results, strict=True):
         has_history = has_history or text.message.by_model

@@ -146,7 +146,8 @@ class Tokenizing:
             found = usable_hits(texts, self._with_recalled(texts, scan, found, recalled))
             conversation.settle(texts, found)
         if self._agent:
-            found = with_requoted(tokenizer, scan, found, values, conversation.lasting_name)
+            types = self._context.profile.engine.types
+            found = with_requoted(tokenizer, scan, found, values, conversation.lasting_name, types)
             found = usable_hits(texts, without_false_alarms(self._agent, texts, found))
         return found
 

@@ -12,7 +12,6 @@ from tests.support.analyzers import NAME, OTHER_NAME
 from tests.support.loop import ask
 from tests.support.replies import chunk, completion, streamed, tool, user, whole
 
-
 pytestmark = pytest.mark.without_note
 TYPES = ["SECRET", "ACCOUNT_NUMBER", "DATE_OF_BIRTH", "PERSON"]
 POLICY = {"tools": {"policies": {"save": {"disclose": TYPES}}}}

@@ -14,7 +14,6 @@ from tests.support.analyzers import KEY, MAIL, NAME, OTHER_NAME, Answers, engine
 from tests.support.loop import ask
 from tests.support.replies import completion, tool, user, whole
 
-
 pytestmark = pytest.mark.without_note
 
 
