@@ -56,9 +56,14 @@ def with_variables(key: str, field: Schema) -> Schema:
 
 
 def reference(schema: Schema) -> Iterator[str]:
+    listed: set[str] = set()
+
     def tables(path: str, field: Schema, heading: str) -> Iterator[str]:
         if "$ref" in field:
-            yield from table(path, model_of(field), heading, field.get("description"))
+            # A profile repeats the top level's sections, whose keys are listed once.
+            if field["$ref"] not in listed or not path.startswith("profiles."):
+                listed.add(field["$ref"])
+                yield from table(path, model_of(field), heading, field.get("description"))
         elif "items" in field:
             yield from tables(f"{path}[]", field["items"], heading)
         elif isinstance(field.get("additionalProperties"), dict):
