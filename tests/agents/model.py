@@ -45,7 +45,7 @@ class Request:
 
     @property
     def text(self):
-        return "\n".join(strings(self.items))
+        return "\n".join(strings([self.body.get("system"), self.items]))
 
     def results(self):
         for item in self.items:

@@ -98,7 +98,9 @@ class Work:
         yield from agent.post(f"The key is {_line('OPENAI_API_KEY=', files['.env'])}")
         yield from agent.delegate(f"JOB:assist\nFolder: {folder}\nName: {name}\nPassword: {password}\n")
         author = shlex.quote(f"{name} <{customers[0]['email']}>")
-        message = shlex.quote(f"Add a row for {customers[1]['name']}\n\nCo-Authored-By: Claude <noreply@anthropic.com>")
+        message = shlex.quote(
+            f"Add a row for {customers[1]['name']}\n\nCo-Authored-By: Claude <noreply@anthropic.com>"
+        )
         yield from agent.shell(f"git add . && git commit -q --author {author} -m {message}; git show")
         self.notes = (
             f"Folder: {folder}\nName: {name}\nPassword: {password}\nKey: {files['deploy.pem'].split()[4]}\n"

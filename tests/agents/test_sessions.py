@@ -56,7 +56,8 @@ class Machine:
         )
 
     def run_at(self, address, command):
-        return self.run(*pointed_at(address, command, self.environment, has_upstream=True))
+        files = Path(self.environment["TMPDIR"])
+        return self.run(*pointed_at(address, command, self.environment, files, has_upstream=True))
 
     def run_with_coatcheck(self, address, command):
         return self.run(

@@ -14,7 +14,9 @@ from coatcheck.errors import ConfigurationError
 # Also as `npx @openai/codex@latest` and `claude.exe`.
 _PROGRAM = re.compile(r"(?:.*[/\\])?(codex|claude|opencode)(?:-code|-ai)?(?:@[\w.-]+|\.(?:js|exe|cmd))?")
 _LAUNCHERS = ("npx", "bunx", "pnpm", "pnpx", "yarn", "npm", "node", "env", "timeout", "nice", "nohup", "time")
-_GOES_PAST = re.compile(r"--(?:oss|cloud|remote|remote-control|attach)(?:=|\Z)|model_provider *=")
+_GOES_PAST = re.compile(
+    r"--(?:oss|cloud|remote|remote-control|attach)(?:=|\Z)|(?:-c|--config=)?model_provider *="
+)
 _CLAUDE_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 
 
@@ -24,9 +26,12 @@ class Launch(NamedTuple):
 
 
 def pointed_at(
-    address: str, command: Sequence[str], environment: Mapping[str, str], *, has_upstream: bool
+    address: str, command: Sequence[str], environment: Mapping[str, str], folder: Path, *, has_upstream: bool
 ) -> Launch:
-    """Raises where the command would go past the proxy, or its key would go to another provider than today."""
+    """Raises where the command would go past the proxy, or its key would go to another provider than today.
+
+    The `folder` is for files that the command needs while it runs.
+    """
     agent, after = _find_agent(command)
     urls = {"OPENAI_BASE_URL": f"{address}/v1", "ANTHROPIC_BASE_URL": address}
     read = {"codex": ["OPENAI_BASE_URL"], "claude": ["ANTHROPIC_BASE_URL"]}.get(agent, urls)
@@ -40,10 +45,12 @@ def pointed_at(
     if agent == "codex":
         arguments = [*_codex_options(address, environment), *arguments]
     elif agent == "claude":
-        arguments = _for_claude(address, arguments, environment)
+        arguments = _for_claude(address, arguments, environment, folder)
     # An outbound proxy would see the requests before they are protected.
     direct = ",".join(filter(None, (environment.get("NO_PROXY") or environment.get("no_proxy"), "127.0.0.1")))
     added = urls | {"NO_PROXY": direct, "no_proxy": direct}
+    if agent != "codex":
+        added["PATH"] = _with_codex_wrapped(address, environment, folder)
     own_provider = _provider_named(arguments) if agent == "opencode" and has_upstream else None
     added["OPENCODE_CONFIG_CONTENT"] = _for_opencode(address, environment, own_provider)
     return Launch([*command[:after], *arguments], {**environment, **added})
@@ -65,28 +72,31 @@ def _codex_options(address: str, environment: Mapping[str, str]) -> list[str]:
     return ["-c", f"model_providers.coatcheck={provider}", "-c", 'model_provider="coatcheck"']
 
 
-def with_codex_wrapped(launch: Launch, address: str, folder: Path) -> Launch:
-    """Codex reads no address from the environment, so a script or shell that starts it finds this in its place."""
-    environment = launch.environment
-    codex = shutil.which("codex", path=environment.get("PATH"))
-    if not codex or os.name != "posix" or _find_agent(launch.command)[0] == "codex":
-        return launch
+def _with_codex_wrapped(address: str, environment: Mapping[str, str], folder: Path) -> str:
+    """The search path. Codex reads no address from the environment, so a script finds a wrapper in its place."""
+    path = environment.get("PATH", os.defpath)
+    codex = shutil.which("codex", path=path)
+    if not codex or os.name != "posix":
+        return path
     wrapper = folder / "codex"
     wrapper.write_text(f'#!/bin/sh\nexec {shlex.join([codex, *_codex_options(address, environment)])} "$@"\n')
     wrapper.chmod(0o700)
-    return Launch(
-        launch.command, environment | {"PATH": f"{folder}{os.pathsep}{environment.get('PATH', '')}"}
-    )
+    return f"{folder}{os.pathsep}{path}"
 
 
-def _for_claude(address: str, arguments: list[str], environment: Mapping[str, str]) -> list[str]:
+def _for_claude(
+    address: str, arguments: list[str], environment: Mapping[str, str], folder: Path
+) -> list[str]:
     if clouds := [name for name in _CLAUDE_CLOUDS if environment.get(name, "0") not in ("", "0", "false")]:
         raise ConfigurationError(f"With {clouds[0]}, Claude Code would go past Coatcheck. Unset it.")
     given = _take_option(arguments, "--settings") or "{}"
     settings = _object("`--settings`", given if given.lstrip().startswith("{") else Path(given))
     pointed = {"ANTHROPIC_BASE_URL": address, **dict.fromkeys(_CLAUDE_CLOUDS, "0")}
     settings["env"] = {**settings.get("env", {}), **pointed}
-    return ["--settings", json.dumps(settings), *arguments]
+    # In a file, since the user's settings may hold keys, and anybody can read a command line.
+    file = folder / "claude.json"
+    file.write_text(json.dumps(settings))
+    return ["--settings", str(file), *arguments]
 
 
 def _for_opencode(address: str, environment: Mapping[str, str], own_provider: str | None) -> str:

@@ -1,6 +1,6 @@
 """Finds a value again after the model has escaped it its own way: `O'Connell` as `O'\\''Connell` or `O''Connell`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from coatcheck.detection.detector import Scan
 from coatcheck.detection.known import KnownValues
@@ -30,7 +30,12 @@ class _Unquoted(KnownValues):
 
 
 def with_requoted(
-    tokenizer: Tokenizer, scan: Scan, found: list[Hits], values: Values, conversation: str
+    tokenizer: Tokenizer,
+    scan: Scan,
+    found: list[Hits],
+    values: Values,
+    conversation: str,
+    types: Collection[str],
 ) -> list[Hits]:
     """Remembers the values of a request's new texts without their gaps, and looks for all such in these texts."""
     new = [index for index, is_open in enumerate(scan.is_open) if is_open]
@@ -47,7 +52,9 @@ def with_requoted(
     )
     readings = (reading.text for index in new for reading in scan.searchable(index)[0])
     candidates = values.candidates(map(_unquoted, readings))
-    forms |= values.recall(candidates)
+    for value, type_ in values.recall(candidates).items():
+        if len(value) >= _TELLING and type_ in types:
+            forms[value] = type_
     return tokenizer.spread(scan, found, _Unquoted(forms)) if forms else found
 
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,13 +16,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coatcheck.errors import ConfigurationError
-from coatcheck_proxy.agents.launch import Launch, pointed_at, with_codex_wrapped
+from coatcheck_proxy.agents.launch import Launch, pointed_at
 from coatcheck_proxy.agents.preset import PRESET
 from coatcheck_proxy.settings import Settings
 
 log = logging.getLogger("coatcheck")
 
 _MOST_LOG_LINES = 10_000
+_POLL_SECONDS = 0.05
 # As a shell reports these.
 _NOT_EXECUTABLE, _NOT_FOUND, _BY_SIGNAL = 126, 127, 128
 
@@ -45,21 +47,21 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     if not command:
         raise ConfigurationError("Name the command to run, as in `coatcheck run -- codex`.")
     has_upstream = "base_url" in settings.upstream.model_fields_set or bool(settings.upstreams)
-    with listen("127.0.0.1", 0) as listener, TemporaryDirectory() as folder, _log_held_back():
-        launch = pointed_at(address_of(listener), command, os.environ, has_upstream=has_upstream)
-        launch = with_codex_wrapped(launch, address_of(listener), Path(folder))
+    with listen("127.0.0.1", 0) as listener, TemporaryDirectory() as folder:
+        launch = pointed_at(
+            address_of(listener), command, os.environ, Path(folder), has_upstream=has_upstream
+        )
         # Nothing under `server` applies to a proxy that has one client.
         private = Settings.model_validate({"server": {"drain_timeout": 1}})
         server = uvicorn.Server(uvicorn_config(partial(tuned_app, Runtime.build(settings), None), private))
         serving = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        serving.start()
-        try:
+        with _log_held_back():
+            serving.start()
             status = _wait_for(launch)
-        finally:
             server.should_exit = True
             serving.join()
-        if status == 0 and not server.server_state.total_requests:
-            log.warning("No request came through Coatcheck. If %s called a model, it went past.", command[0])
+    if status == 0 and not server.server_state.total_requests:
+        log.warning("No request came through Coatcheck. If %s called a model, it went past.", command[0])
     return status
 
 
@@ -74,7 +76,9 @@ def _wait_for(launch: Launch) -> int:
     handlers = {signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None)}
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         handlers.setdefault(number, signal.signal(number, lambda number, _: child.send_signal(number)))
-    status = child.wait()
+    # A signal may land on one of the proxy's threads, and would not wake a wait that blocks.
+    while (status := child.poll()) is None:
+        time.sleep(_POLL_SECONDS)
     for number, handler in handlers.items():
         signal.signal(number, handler)
     return status if status >= 0 else _BY_SIGNAL - status

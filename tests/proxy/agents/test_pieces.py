@@ -71,13 +71,14 @@ def test_however_the_model_quotes_a_value_the_tool_gets_what_it_would_without_to
         json.dumps({"account_number": 88231907, "password": 'pä"ss\\w0rd9Xq', "name": NAME}),
         json.dumps({"output": json.dumps({"account_number": 88231907, "password": "pä\nssw0rd9Xq"})}),
         "GET /u?email=ilse.varga%40fernpost.example&password=w0rd9Xq%24ab1 200\r\n",
+        '?? "j\\303\\266rg@fernpost.example"\n',
         "<td>ilse.varga&#64;fernpost.example</td>",
     ],
 )
 def test_a_file_with_escapes_and_numbers_is_copied_byte_for_byte(agent, file):
     opencode = agent()
     assert opencode.show(file) == {"content": file}
-    assert not re.search("88231907|w0rd9Xq|Okonkwo|fernpost", opencode.seen)
+    assert not re.search("88231907|w0rd9Xq|Okonkwo|fernpost|303", opencode.seen)
 
 
 @pytest.mark.parametrize("quoting", QUOTINGS[1:-1])

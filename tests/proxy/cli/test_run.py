@@ -5,12 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from coatcheck import ConfigurationError
 from coatcheck.testing import ToolCall
-from coatcheck_proxy.agents.launch import pointed_at, with_codex_wrapped
+from coatcheck_proxy.agents.launch import pointed_at
 from tests.support.analyzers import MAIL
 
 ADDRESS = "http://127.0.0.1:9"
@@ -78,16 +79,16 @@ def test_it_says_when_nothing_was_protected(run, program, status, message):
         (["python", "app.py"], {"OPENAI_BASE_URL": "https://gateway.example/v1"}),
     ],
 )
-def test_what_would_go_past_the_proxy_or_to_another_provider_is_refused(command, environment):
+def test_what_would_go_past_the_proxy_or_to_another_provider_is_refused(command, environment, tmp_path):
     with pytest.raises(ConfigurationError):
-        pointed_at(ADDRESS, command, environment, has_upstream=False)
+        pointed_at(ADDRESS, command, environment, tmp_path, has_upstream=False)
 
 
-def test_the_users_own_settings_are_kept():
+def test_the_users_own_settings_are_kept(tmp_path):
     own = {"OPENCODE_CONFIG_CONTENT": '{"theme": "dark"}', "no_proxy": "corp.example"}
     command = ["claude", "--settings", '{"env": {"A": "1"}, "model": "m"}', "-p", "codex"]
-    launch = pointed_at(ADDRESS, command, own, has_upstream=False)
-    settings = json.loads(launch.command.pop(2))
+    launch = pointed_at(ADDRESS, command, own, tmp_path, has_upstream=False)
+    settings = json.loads(Path(launch.command.pop(2)).read_text())
     assert launch.command == ["claude", "--settings", "-p", "codex"]
     assert (settings["model"], settings["env"]["A"], settings["env"]["ANTHROPIC_BASE_URL"]) == (
         "m",
@@ -104,7 +105,7 @@ def test_codex_is_pointed_at_the_proxy_when_a_script_starts_it(tmp_path):
     (tmp_path / "codex").write_text('#!/bin/sh\necho "$@"')
     (tmp_path / "codex").chmod(0o700)
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    launch = pointed_at(ADDRESS, ["sh", "-c", "codex exec hi"], environment, has_upstream=True)
-    command, environment = with_codex_wrapped(launch, ADDRESS, tmp_path / "wrappers")
+    script = ["sh", "-c", "codex exec hi"]
+    command, environment = pointed_at(ADDRESS, script, environment, tmp_path / "wrappers", has_upstream=True)
     said = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
     assert f'base_url="{ADDRESS}/v1"' in said and said.endswith(" exec hi\n")
