@@ -174,7 +174,7 @@ class Placing:
 
     def _word_for(self, hit: Hit, value: str) -> tuple[str, str]:
         """`Varga`, `VARGA` and `varga` are one made-up word, each in its own letter case."""
-        usual = value.capitalize()
+        usual = value.title()
         is_glued = hit.start == self._done or self._text[max(0, hit.start - 1) : hit.start].isalnum()
         shares_word = in_case_of(value, usual) == value and not (value.islower() and is_glued)
         token = self._ledger.word(usual if shares_word else value)

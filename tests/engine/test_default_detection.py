@@ -47,3 +47,9 @@ def test_a_name_is_masked_whole(engine, text, value):
 )
 def test_ordinary_words_stay(engine, text):
     assert engine.session().redact(text) == text
+
+
+@pytest.mark.parametrize("before", ["IBAN ", "Pay to IBAN ", "Iban ", "Bitte an IBAN: "])
+def test_a_label_that_is_also_a_name_stays_before_its_value(default_engine, before):
+    with default_engine.session() as session:
+        assert session.redact(f"{before}DE89 3704 0044 0532 0130 00") == f"{before}[IBAN_CODE]"

@@ -1,41 +1,16 @@
 """Strict schemas, before a model that can only write what the schema that it was sent admits."""
 
-import datetime
 import json
 
 import jsonschema
 import openai
 import pytest
-from pydantic import BaseModel, EmailStr, Field
 
 from coatcheck.testing import ToolCall, fill
 from tests.support import responses
 from tests.support.analyzers import MAIL, NAME
+from tests.support.customers import EXPECTED, RECORD, WRITTEN, Customer
 from tests.support.replies import code_is, streamed, text_chunks, tool, user, whole
-
-RECORD = f"{NAME}, {MAIL}, phone +44 20 7946 0958, account number: 8823 1907, date of birth: 23 April 1985"
-WRITTEN = {
-    "last_name": "{PERSON}",
-    "email": "{EMAIL_ADDRESS}",
-    "born": "{DATE_OF_BIRTH}",
-    "account": "{ACCOUNT_NUMBER}",
-    "phone": "{PHONE_NUMBER}",
-    "visits": 3,
-}
-
-
-class Customer(BaseModel):
-    last_name: str
-    email: EmailStr
-    born: datetime.date
-    account: int | None
-    phone: str = Field(pattern=r"^\+[1-9]\d{1,14}$")
-    visits: int
-
-
-EXPECTED = Customer(
-    last_name="Okonkwo-Hale", email=MAIL, born="1985-04-23", account=88231907, phone="+442079460958", visits=3
-)
 
 
 def within(schema, request):

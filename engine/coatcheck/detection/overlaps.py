@@ -48,8 +48,9 @@ def settle(text: str, by_rank: dict[Rank, list[Span]]) -> list[Span]:
             continue
         taken = [(span.start, span.end) for span in settled]
         exact = set(taken)
+        type_at = {span.start: span.type for span in settled}
         for span in by_rank[rank]:
-            if (span.start, span.end) in exact:
+            if (span.start, span.end) in exact or (rank is Rank.TAGGER and _is_label(text, span, type_at)):
                 continue
             # An e-mail address that holds a customer id is still an address. A model's edges are less sure.
             whole = rank > Rank.TAGGER and all(
@@ -58,6 +59,12 @@ def settle(text: str, by_rank: dict[Rank, list[Span]]) -> list[Span]:
             settled.extend([span] if whole else cut(text, span, taken))
         settled = merge(settled)
     return settled
+
+
+def _is_label(text: str, span: Span, type_at: dict[int, str]) -> bool:
+    """The `IBAN` before an IBAN, which is a name too."""
+    following = type_at.get(span.end + 1) or type_at.get(span.end + 2, "")
+    return text[span.start : span.end].upper() in following.split("_")
 
 
 def cut(text: str, span: Span, holes: Sequence[Range]) -> Iterator[Span]:

@@ -4,7 +4,7 @@ import ipaddress
 import operator
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import re2
 
 from coatcheck.schemas.admitting import types_of
+from coatcheck.schemas.described import named_format, with_moved_keywords
 from coatcheck.values.forms import forms_of
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?")
@@ -46,12 +47,16 @@ def fitted(
     value: str, type_: str, schemas: list[dict[str, Any]], *, was_number: bool, order: str
 ) -> Fit | None:
     """The first form of the value that one of the schemas admits. Nothing if there is none."""
+    schemas = [with_moved_keywords(one) for one in schemas]
     strings = [one for one in schemas if "string" in types_of(one) or (not types_of(one) and _has_rules(one))]
     numbers = [one for one in schemas if "integer" in types_of(one) or "number" in types_of(one)]
     if not strings and not numbers:
         return Fit(value)
     pattern = " ".join(str(one.get("pattern", "")) for one in strings)
-    for form in forms_of(value, type_, order=order, pattern=pattern):
+    forms: Iterable[str] = forms_of(value, type_, order=order, pattern=pattern)
+    if wished := named_format(schemas):
+        forms = sorted(forms, key=lambda form: not _fits_string(form, {"format": wished}))
+    for form in forms:
         is_string = any(_fits_string(form, one) for one in strings)
         if (was_number or not is_string) and any(_fits_number(form, one) for one in numbers):
             return Fit(form, is_number=True)

@@ -7,9 +7,7 @@ from coatcheck.text.decoded import View
 
 # Letter case and spacing are part of these.
 _EXACT = frozenset({"SECRET", "CRYPTO", "URL"})
-_NUMBERS = frozenset(
-    {"IBAN_CODE", "CREDIT_CARD", "ACCOUNT_NUMBER", "NATIONAL_ID", "PHONE_NUMBER", "MEDICAL_LICENSE"}
-)
+_NUMBERS = frozenset({"IBAN_CODE", "CREDIT_CARD", "ACCOUNT_NUMBER", "NATIONAL_ID", "MEDICAL_LICENSE"})
 _BETWEEN_DIGITS = re.compile(r"[\s.()+/-]")
 _ACCENT = re.compile("[\u0300-\u036f'’]")
 _BETWEEN_WORDS = re.compile(r"[\s_.,+-]+")
@@ -20,6 +18,8 @@ def thing_of(value: str, type_: str) -> str:
     if type_ in _EXACT:
         return value
     text = View(value).text.casefold()
+    if type_ == "PHONE_NUMBER":
+        return _national(text)
     if type_ in _NUMBERS:
         return _BETWEEN_DIGITS.sub("", text)
     if type_ == "PERSON":
@@ -28,6 +28,18 @@ def thing_of(value: str, type_: str) -> str:
     if type_ in ("PERSON", "STREET_ADDRESS"):
         text = _BETWEEN_WORDS.sub(" ", text)
     return " ".join(text.split())
+
+
+def _national(phone: str) -> str:
+    """Without its country's code and the zeros that are dialled before it."""
+    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
+
+    digits = _BETWEEN_DIGITS.sub("", phone).lstrip("0")
+    if phone.lstrip("(").startswith(("+", "00")):
+        # No code is the beginning of another.
+        codes = [code for code in (digits[:1], digits[:2], digits[:3]) if code.isdecimal()]
+        digits = digits.removeprefix(next((c for c in codes if int(c) in COUNTRY_CODE_TO_REGION_CODE), ""))
+    return digits.lstrip("0")
 
 
 def words_of(name: str) -> list[str]:

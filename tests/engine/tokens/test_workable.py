@@ -15,6 +15,7 @@ from tests.support.analyzers import KEY, MAIL, NAME, Words, engine_of
 IBAN, SECRET = "DE89370400440532013000", "hunter2-Zq9"
 SPELLINGS = [NAME.upper(), NAME.lower(), "Okonkwo-Hale, Marisol", "Marisol  Okonkwo-Hale"]
 PEOPLE = [NAME, *SPELLINGS, "Chidi Okonkwo-Hale", "Okonkwo-Hale", "OKONKWO-HALE", "Marisol", "Ana McRae Ruiz"]
+PHONES = ["+44 20 7946 0958", "(020) 7946-0958", "0044 (0)20 7946 0958", "+44 21 7946 0958"]
 VALUES = dict.fromkeys(PEOPLE, "PERSON") | {
     MAIL: "EMAIL_ADDRESS",
     IBAN: "IBAN_CODE",
@@ -22,6 +23,7 @@ VALUES = dict.fromkeys(PEOPLE, "PERSON") | {
     SECRET: "SECRET",
     "14 Larch Row, Leeds LS6 2QT": "STREET_ADDRESS",
     "03/04/1985": "DATE_OF_BIRTH",
+    **dict.fromkeys(PHONES, "PHONE_NUMBER"),
 }
 ENGINE = engine_of(Words(VALUES), key=KEY)
 SPOKEN = engine_of(Words(VALUES), key=KEY, names="pronounceable")
@@ -51,6 +53,8 @@ def test_spellings_share_a_suffix_and_each_restores_exactly(session):
     assert session.restore(others) == SPELLINGS
     plain, spaced = session.tokenize([IBAN, "DE89 3704 0044 0532 0130 00"])
     assert spaced.startswith(f"{plain}_")
+    phone, *others = session.tokenize(PHONES)
+    assert [other.startswith(phone) for other in others] == [True, True, False]
 
 
 def test_a_surname_is_its_persons_part_while_only_one_person_fits(session):
@@ -161,7 +165,7 @@ def test_each_word_of_a_name_becomes_a_made_up_word_in_its_own_case():
     with SPOKEN.session() as session:
         name, upper, surname, mail = session.tokenize([NAME, NAME.upper(), "Okonkwo-Hale", MAIL])
         first, last = name.split()
-        assert re.fullmatch(r"[A-Z][a-z]{7}", first) and surname == last and upper.startswith(first.upper())
+        assert re.fullmatch(r"[A-Z][a-z]{7}", first) and surname == last and upper == name.upper()
         assert mail.startswith("EMAIL_ADDRESS_")
         assert (
             session.restore(f"{last}, {first}'s, {first.lower()}@x") == "Okonkwo-Hale, Marisol's, marisol@x"
@@ -177,6 +181,20 @@ def test_a_date_takes_its_order_from_the_text_or_does_not_fit():
     with ENGINE.session() as session:
         token = session.tokenize("DD/MM/YYYY: 03/04/1985").split()[1]
         assert session.restore({"born": token}, schema=DATED) == {"born": "1985-04-03"}
+
+
+@pytest.mark.parametrize(
+    ("description", "value", "expected"),
+    [
+        ("In E.164 format", PHONES[0], "+442079460958"),
+        ("In E.164 format", PHONES[1], PHONES[1]),
+        ("As YYYY-MM-DD", "03/04/1985", "03/04/1985"),
+        ("Digits\n\n{maxLength: 11, pattern: ^\\d{3,11}$}", PHONES[1], "02079460958"),
+    ],
+)
+def test_a_description_is_followed_where_the_value_allows_it(session, description, value, expected):
+    schema = {"properties": {"x": {"type": "string", "description": description}}}
+    assert session.restore(session.tokenize({"x": value}), schema=schema) == {"x": expected}
 
 
 def test_a_schema_is_loosened_only_where_it_forbids_a_token_and_that_can_be_undone():
