@@ -36,6 +36,10 @@ def marked(pieces, form):
     return [piece["text"] for piece in pieces if piece.get("form") == form]
 
 
+def card_of(cards, kind):
+    return next(card for card in cards if card["kind"] == kind)
+
+
 def forms(card):
     return {name: pieces[0].get("form") for name, pieces in card["fields"]}
 
@@ -45,7 +49,9 @@ def test_it_shows_the_very_text_that_a_real_request_sends_to_the_model(start, mo
     shown = run(client)
     model.then("ok")
     client.chat.completions.create(model="m", messages=user(PROMPT))
-    assert joined(shown["model"][0]["text"]) == probe.model_requests[0]["messages"][0]["content"] != PROMPT
+    got = [message["content"] for message in probe.model_requests[0]["messages"]]
+    assert [joined(card["text"]) for card in shown["model"][:-1]] == got
+    assert PROMPT not in got
     assert marked(shown["sent"][0]["text"], "original") == [NAME, MAIL, CARD]
     assert marked(shown["returned"][0]["text"], "original") == [NAME, MAIL, CARD]
 
@@ -66,7 +72,7 @@ def test_any_prompt_is_shown_whole_with_its_values_marked(start, prompt, values)
     shown = run(start(), prompt=prompt)
     assert joined(shown["sent"][0]["text"]) == prompt
     assert marked(shown["sent"][0]["text"], "original") == values
-    assert len(marked(shown["model"][0]["text"], "token")) == len(values)
+    assert len(marked(card_of(shown["model"], "user")["text"], "token")) == len(values)
     assert shown["returned"][0]["kind"] == "answer"
 
 
@@ -183,7 +189,7 @@ def test_it_shows_nobody_elses_traffic(start, policy, model, probe):
     client = start(policy, key="books-key")
     model.then("ok")
     client.chat.completions.create(model="m", messages=user(OTHER_NAME))
-    token = probe.model_requests[0]["messages"][0]["content"]
+    token = probe.model_requests[0]["messages"][-1]["content"]
     assert OTHER_NAME not in post(client, "desk-key", prompt=f"Who is {token}?").text
     mails = [f"reader{n}@fernpost.example" for n in range(12)]
     with ThreadPoolExecutor(6) as pool:
