@@ -19,6 +19,7 @@ _REMINDER = "<system-reminder>"
 _SENTENCE_START = re.compile(r"""(?:\A|[.!?:] +|(?:\n|\\n)[-*#\d.) ]*|["(])\Z""")
 _PATH_BEFORE = re.compile(r"(?:/|\\\\|:\\|\\[A-Z])[^\s\"]*\Z")
 _HOME_BEFORE = re.compile(r"/(?:home|Users)/(?P<name>[^/\s]+/)?\Z")
+_LOWER_WORDS = re.compile(r"[a-z]+(?:[ _-][a-z]+)*")
 _OWN_NAME = re.compile(r"[^\W\d]\w*")
 _NO_GUESSERS = frozenset({"patterns", "rules", "terms", "known"})
 _REACH = 120
@@ -77,11 +78,13 @@ def _is_false(agent: Agent, text: Text, hit: Hit, instructions: Sequence[Text]) 
         word in agent.own_words or word in agent.local_tools for word in words
     ):
         return True
+    in_tool = text.message.role == "tool_definition"
+    if _LOWER_WORDS.fullmatch(value):
+        others = [other for other in instructions if other is not text]
+        words = re.split("[ _-]", value)
+        return (in_tool and value.isalpha()) or all(_is_a_word(word, others) for word in words)
     if not value.isalpha():
         return False
-    in_tool = text.message.role == "tool_definition"
-    if value.islower():
-        return in_tool or _is_a_word(value, [other for other in instructions if other is not text])
     # The start of a sentence explains the capital letter: "Omit to inherit", "Mark tasks as done".
     opens_sentence = _SENTENCE_START.search(before) is not None and text.text[hit.end : hit.end + 1] == " "
     is_word = _is_a_word(value.lower(), instructions)

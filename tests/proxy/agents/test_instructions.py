@@ -42,6 +42,15 @@ def test_a_value_from_a_file_does_not_replace_the_same_word_in_instructions(agen
     )
 
 
+def test_a_false_name_of_two_words_does_not_spread_in_other_spellings(agent):
+    opencode = agent(engine=engine_of(Words(dict.fromkeys(("Max Turns", "Ilse Varga"), "PERSON"))))
+    system, description = "Use the max number of turns you need. Log in as ilse_varga now.", "Give max_turns."
+    assert sent(opencode, system, description, "Max Turns; Ilse Varga") == (
+        system.replace("ilse_varga", "?"),
+        description,
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "hidden"),
     [
