@@ -1,12 +1,15 @@
 """What the pipeline is given for one request. None of it changes while that request runs."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from coatcheck import Caller, Engine, OutputPolicy
 from coatcheck.inspection.runner import Inspection
+from coatcheck.text.edits import Edit
 from coatcheck.tokenizer import Tokenized, Tokenizer
+from coatcheck.tokens.restorer import Restored
 from coatcheck_proxy.clients.upstream import Upstream
 from coatcheck_proxy.documents.reader import DocumentReader
 from coatcheck_proxy.memory.recollection import Recollection
@@ -64,8 +67,15 @@ class Services:
     """Tools that are running. They finish even if their client has gone."""
 
 
-Trace = Callable[[Tokenizer, Sequence[str], Sequence[Tokenized]], None]
-"""Is shown texts and what became of them. Unlike an observer, it sees values."""
+class Trace(Protocol):
+    """Is shown whole texts, each with the edits about to be made to it. Unlike an observer, it sees values."""
+
+    def tokenized(self, tokenizer: Tokenizer, texts: Sequence[str], results: Sequence[Tokenized]) -> None: ...
+
+    def removed(self, text: str, edits: Sequence[Edit]) -> None:
+        """By the output action."""
+
+    def restored(self, text: str, edits: Sequence[Restored]) -> None: ...
 
 
 @dataclass(frozen=True, repr=False, slots=True)
@@ -79,11 +89,12 @@ class Context:
     """Where a model call goes, once its model is known."""
 
     def routed(self, dialect: Dialect, model: str | None) -> "Context":
-        profile = self.profile
-        route = profile.routers[dialect].choose(model)
+        route = self.profile.routers[dialect].choose(model)
         self.record.upstream, self.record.model = route.name, model
-        if route.trusted:
-            profile = profile.without_privacy()
+        return self.via(route)
+
+    def via(self, route: Route) -> "Context":
+        profile = self.profile.without_privacy() if route.trusted else self.profile
         return Context(self.caller, profile, self.services, self.record, self.trace, route)
 
     @property

@@ -93,6 +93,8 @@ class Reply:
         permits = [self.calls.permit(text.call) if text.call else output.restores for text in firsts]
         all_edits = output.act(self._tokenizer, [text.text for text in firsts], found, permits)
         for texts, edits in zip(copies.values(), all_edits, strict=True):
+            if self.context.trace:
+                self.context.trace.removed(texts[0].text, edits)
             for text in texts:
                 edit_text(text, edits)
 

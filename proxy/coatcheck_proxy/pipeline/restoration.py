@@ -112,6 +112,8 @@ class Restoration:
         for restored in edits:
             restored.require_fit()
         written = text.text
+        if self._context.trace:
+            self._context.trace.restored(written, edits)
         edit_text(text, [restored.edit for restored in edits])
         self.note(edits)
         if text.message.by_model:

@@ -90,7 +90,7 @@ class Tokenizing:
         tokenizer.report(boundary, (token for result in results for token in result.tokens))
         self._remember(texts, scan, found)
         if self._context.trace:
-            self._context.trace(tokenizer, [text.text for text in texts], results)
+            self._context.trace.tokenized(tokenizer, [text.text for text in texts], results)
         for text, result in zip(texts, results, strict=True):
             if result.tokens:
                 text.edits = result.edits

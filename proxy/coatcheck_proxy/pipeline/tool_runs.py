@@ -109,6 +109,8 @@ def _disclose(context: Context, grant: Grant) -> tuple[str, list[Restored]]:
     edits = restore_document(grant.arguments, held, grant.schema, is_json=grant.is_json, nesting=nesting)
     allowed, withheld = gate.decide(grant.tool, grant.arguments, edits, grant.own)
     gate.require(grant.tool, withheld)
+    if context.trace:
+        context.trace.restored(grant.arguments, allowed)
     return applied(grant.arguments, allowed), allowed
 
 

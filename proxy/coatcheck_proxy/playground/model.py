@@ -1,15 +1,15 @@
-"""The model of the demo and of dry runs. Like a real one, it knows only what it was sent."""
+"""The model behind the demo's API. Like a real one, it knows only what it was sent."""
 
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 
-from coatcheck.testing import ToolCall, Turn, fill
+from coatcheck.testing import ToolCall, Turn
 from coatcheck.tokens.shape import token_ranges, type_of
 from coatcheck_proxy.clients.upstream import Response
 from coatcheck_proxy.codec import Json, dumps, encode, loads
-from coatcheck_proxy.playground.scenarios import Scenario
+from coatcheck_proxy.playground.asking import asked_for
+from coatcheck_proxy.playground.script import NO_TOOL, named, repeated
 from coatcheck_proxy.testing.render import TEXTLESS, render, render_textless
 from coatcheck_proxy.wire.dialect import Target
 
@@ -17,7 +17,6 @@ _MODELS = {
     "object": "list",
     "data": [{"id": "scripted", "object": "model", "created": 1, "owned_by": "coatcheck"}],
 }
-_MOST_DETAILS = 20
 _MOST_CHOICES = 128
 # Names of arguments that share no word with their type.
 _MEANT = {"name": "person", "to": "email", "recipient": "email", "mail": "email", "dob": "birth"}
@@ -73,63 +72,43 @@ def offered_in(request: Json) -> dict[str, Json]:
     return {function["name"]: function for function in functions}
 
 
-def follow(scenario: Scenario, types: Collection[str], request: Json) -> Turn:
-    """The scenario's next turn."""
-    offered = offered_in(request)
-    steps = [step for step in scenario.steps if scenario.insists or step.tool in offered]
-    done = sum(message["role"] == "tool" for message in request["messages"])
-    details = _details(request, types)
-    if done < len(steps):
-        step = steps[done]
-        arguments = {key: text for key, value in step.arguments.items() if (text := _filled(value, request))}
-        return Turn(calls=[ToolCall(step.tool, arguments or details or {"request": scenario.title})])
-    said = [_filled(step.says, request) for step in steps]
-    if len(steps) < len(scenario.steps):
-        said.append("I have no tool for the rest." if steps else "I have no tool for that.")
-    return Turn("\n".join(filter(None, said)) or _filled(scenario.reply, request) or _repeat(details))
+def improvise(types: Collection[str], words: Mapping[str, Sequence[str]], request: Json) -> Turn:
+    """A turn for any request: it calls a tool that is offered, once, and then repeats what it was told.
 
-
-def improvise(types: Collection[str], request: Json) -> Turn:
-    """A turn for any request: it calls a tool that is offered, once, and then repeats what it was told."""
+    `words` are those that ask for the demo's own tools.
+    """
     details, offered = _details(request, types), offered_in(request)
     items = request.get("messages") or request.get("input")
     last: Json = items[-1] if items and isinstance(items, list) else {"content": items}
     answered = last.get("role") == "tool" or last.get("type") == "function_call_output"
     if offered and not answered and request.get("tool_choice") != "none":
-        asked = dumps(request.get("tool_choice")), dumps(last)
-        name = next((name for text in asked for name in offered if name in text), next(iter(offered)))
+        name = _tool_for(request.get("tool_choice"), last.get("content"), offered, words)
+        if name not in offered:
+            return Turn(NO_TOOL)
         return Turn(calls=[ToolCall(name, _arguments(offered[name].get("parameters") or {}, details))])
     shape: Json = request.get("response_format") or (request.get("text") or {}).get("format") or {}
     if shape.get("type") in ("json_schema", "json_object"):
         return Turn(dumps(_arguments((shape.get("json_schema") or shape).get("schema") or {}, details)))
-    return Turn(_repeat(details))
+    return Turn(repeated(details))
 
 
-def _filled(template: str, request: Json) -> str:
-    """Nothing, if the model lacks one of its tokens."""
-    with suppress(AssertionError):
-        return fill(template, request)
-    return ""
+def _tool_for(
+    choice: object, content: Any, offered: Collection[str], words: Mapping[str, Sequence[str]]
+) -> str:
+    """The one that `tool_choice` names, or that the prompt asks for, or else the first."""
+    if chosen := [name for name in offered if isinstance(choice, dict) and dumps(name) in dumps(choice)]:
+        return chosen[0]
+    if not words.keys() >= set(offered):
+        words = dict.fromkeys(offered, ())
+    parts = content if isinstance(content, list) else [{"text": content}]
+    prompt = "\n".join(part.get("text") or "" for part in parts)
+    return [*asked_for(prompt, words), *offered][0]
 
 
 def _details(request: Json, types: Collection[str]) -> dict[str, str]:
-    """The request's first tokens, named `person`, `person_2` and so on."""
     text = dumps({key: value for key, value in request.items() if key != "tools"})
     ranges = token_ranges(text, tuple(sorted(types, key=len, reverse=True)))
-    counts: Counter[str] = Counter()
-    details = {}
-    for token in list(dict.fromkeys(text[start:end] for start, end in ranges))[:_MOST_DETAILS]:
-        name = type_of(token).lower()
-        counts[name] += 1
-        details[name if counts[name] == 1 else f"{name}_{counts[name]}"] = token
-    return details
-
-
-def _repeat(details: Mapping[str, str]) -> str:
-    if not details:
-        return "I am a scripted model, and I was sent no token that I could repeat."
-    lines = (f"{name.replace('_', ' ')}: {token}" for name, token in details.items())
-    return "I am a scripted model, so I only repeat the details.\n\n" + "\n".join(lines)
+    return named((type_of(text[start:end]), text[start:end]) for start, end in ranges)
 
 
 def _arguments(schema: Json, details: dict[str, str]) -> Json:

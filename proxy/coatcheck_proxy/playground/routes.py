@@ -17,6 +17,8 @@ _FILES = {
     "/inspector": ("index.html", "text/html; charset=utf-8"),
     "/inspector/page.js": ("page.js", "text/javascript; charset=utf-8"),
     "/inspector/recording.js": ("recording.js", "text/javascript; charset=utf-8"),
+    "/inspector/choosing.js": ("choosing.js", "text/javascript; charset=utf-8"),
+    "/inspector/server.js": ("server.js", "text/javascript; charset=utf-8"),
     "/inspector/page.css": ("page.css", "text/css; charset=utf-8"),
     "/inspector/icon.svg": ("icon.svg", "image/svg+xml"),
 }
@@ -80,19 +82,18 @@ def _scenarios(demo: bool, context: Context) -> "list[Scenario]":
 
 
 async def _list(demo: bool, connection: Connection, context: Context) -> None:
-    caller = context.caller
-    scenarios = [scenario.describe() for scenario in _scenarios(demo, context)]
-    await _answer(
-        connection,
-        encode(
-            {
-                "caller": caller.id,
-                "roles": sorted(caller.roles),
-                "profile": context.profile.name,
-                "scenarios": scenarios,
-            }
-        ),
-    )
+    from coatcheck_proxy.playground.protection import upstreams_of
+
+    caller, profile = context.caller, context.profile
+    listed = {
+        "caller": caller.id,
+        "roles": sorted(caller.roles),
+        "profile": profile.name,
+        "monitors": profile.privacy.mode == "monitor",
+        "upstreams": [{"name": route.name, "trusted": route.trusted} for route in upstreams_of(profile)],
+        "scenarios": [scenario.describe() for scenario in _scenarios(demo, context)],
+    }
+    await _answer(connection, encode(listed))
 
 
 async def _run(demo: bool, connection: Connection, context: Context) -> None:
@@ -100,7 +101,8 @@ async def _run(demo: bool, connection: Connection, context: Context) -> None:
     from coatcheck_proxy.playground.report import report
     from coatcheck_proxy.playground.scenarios import chosen
 
-    scenario = chosen(await connection.body.read(), _scenarios(demo, context))
+    choice = chosen(await connection.body.read(), _scenarios(demo, context))
     with connection.watched():
-        recording = await DryRun(scenario).play(context)
-    await _answer(connection, await asyncio.to_thread(lambda: encode(report(recording))))
+        recording = await DryRun(choice, context).play()
+    shown = partial(report, recording, choice.scenario.summary, context)
+    await _answer(connection, await asyncio.to_thread(lambda: encode(shown())))

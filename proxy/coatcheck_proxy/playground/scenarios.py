@@ -5,17 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from coatcheck import Caller, InvalidInputError, LimitError, ToolGate
 from coatcheck_proxy.codec import Json, parse_request
+from coatcheck_proxy.playground.asking import asked_for
 from coatcheck_proxy.wire.rules import wrong_shape
 
 MOST_CHARACTERS = 20_000
 # JSON can spend twelve bytes on one character.
 _MOST_BYTES = 13 * MOST_CHARACTERS
 _UNLISTED = "unlisted_tool"
+_FIELDS = ("scenario", "prompt", "documents", "tool", "upstream", "as_enforced")
 
 
 @dataclass(frozen=True)
 class Step:
-    """One tool call. In its texts, `{PERSON}` stands for the first such token that the model was sent."""
+    """One tool call. In its texts, `{person}` and `{person_2}` stand for what the model was sent."""
 
     tool: str
     arguments: Mapping[str, str] = field(default_factory=dict)
@@ -23,6 +25,8 @@ class Step:
     says: str = ""
     """What the model's answer says of it."""
     result: str = '{"contact": "noor.haddad@larkfield.example"}'
+    words: Sequence[str] = ()
+    """Patterns by which a prompt asks for it, besides its name."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,12 +43,22 @@ class Scenario:
     """The model calls a tool even if it was not offered."""
     choices: Sequence[str] = ()
     """Tools that the user can have the model call instead."""
+    on_request: Sequence[Step] = ()
+    """Calls that the user's own prompt can ask for instead."""
 
     def describe(self) -> Json:
-        shown = {
-            key: getattr(self, key) for key in ("id", "title", "summary", "prompt", "documents", "choices")
-        }
-        return shown | {"tool": self.steps[0].tool if self.choices else None}
+        return {key: getattr(self, key) for key in ("id", "title", "prompt", "documents", "choices")}
+
+
+@dataclass(frozen=True, repr=False)
+class Choice:
+    """What the user asked to see."""
+
+    scenario: Scenario
+    upstream: str | None = None
+    """Without one, the first that `upstreams_of` lists."""
+    as_enforced: bool = False
+    """Plays a policy that only monitors as if it were enforced."""
 
 
 CHAT = Scenario(
@@ -53,8 +67,8 @@ CHAT = Scenario(
     "The model writes its answer around tokens, and your user reads it with the originals.",
     "Write a short apology to Maria Keller (maria.keller@fernpost.example). We charged her card "
     "4012 8888 8888 1881 twice, and will call her on +44 7700 900417 tomorrow.",
-    reply="Dear {PERSON},\n\nWe are sorry that we charged your card {CREDIT_CARD} twice. We will call you on "
-    "{PHONE_NUMBER} tomorrow, and confirm the refund to {EMAIL_ADDRESS}.",
+    reply="Dear {first_name},\n\nWe are sorry that we charged your card ending in {last_four} twice. We will "
+    "call you on {phone_number} tomorrow, and confirm the refund to {email_address}.",
 )
 RAG = Scenario(
     "rag",
@@ -64,8 +78,8 @@ RAG = Scenario(
     documents="[1] Ticket 4812: Daniel Okafor returned a desk lamp, and wants the refund paid to "
     "DE89 3704 0044 0532 0130 00.\n[2] Refund for ticket 4812 approved by Priya Raman "
     "(priya.raman@larkfield.example).",
-    reply="The refund for {PERSON} goes to {IBAN_CODE} [1]. It was approved by {PERSON[1]}, whom you can "
-    "reach at {EMAIL_ADDRESS} [2].",
+    reply="The refund for {person} goes to {iban_code} [1]. It was approved by {person_2}, whom you can "
+    "reach at {email_address} [2].",
 )
 
 
@@ -94,7 +108,7 @@ def scenarios_for(gate: ToolGate, caller: Caller) -> list[Scenario]:
         "Denied tool",
         "The model calls a tool that this caller may not use."
         if denied
-        else "Your policy denies this caller no tool, so the call goes through. See tools.unlisted and roles.",
+        else "Your policy denies this caller no tool, so the call goes through.",
         prompt,
         offered=tools,
         steps=[Step(denied[0] if denied else _UNLISTED)],
@@ -104,29 +118,43 @@ def scenarios_for(gate: ToolGate, caller: Caller) -> list[Scenario]:
     return [CHAT, RAG, loop, denial]
 
 
-def chosen(data: bytes, scenarios: Sequence[Scenario]) -> Scenario:
-    """The scenario that a request names, with the user's own texts and tool."""
-    too_long = LimitError(f"A dry run takes {MOST_CHARACTERS:,} characters at most; for more, use /v1/scan.")
+def chosen(data: bytes, scenarios: Sequence[Scenario]) -> Choice:
     if len(data) > _MOST_BYTES:
-        raise too_long
+        raise _too_long()
     body = parse_request(data, nesting=4)
-    if body.keys() - {"scenario", "prompt", "documents", "tool"}:
-        raise InvalidInputError("A dry run takes only `scenario`, `prompt`, `documents` and `tool`.")
+    if body.keys() - set(_FIELDS):
+        raise InvalidInputError(f"A dry run takes only these fields: {', '.join(_FIELDS)}.")
     scenario = next((s for s in scenarios if s.id == body.get("scenario")), None)
     if scenario is None:
         raise wrong_shape("scenario", f"one of {', '.join(s.id for s in scenarios)}")
-    prompt, documents = body.get("prompt", scenario.prompt), body.get("documents", scenario.documents)
+    scenario = _with_texts(
+        scenario, body.get("prompt", scenario.prompt), body.get("documents", scenario.documents)
+    )
+    if (tool := body.get("tool")) is not None:
+        if tool not in scenario.choices:
+            raise InvalidInputError("The policy does not offer that tool for this example. Choose another.")
+        scenario = replace(scenario, steps=[Step(tool)])
+    return Choice(scenario, body.get("upstream"), body.get("as_enforced") is True)
+
+
+def _with_texts(scenario: Scenario, prompt: object, documents: object) -> Scenario:
     if not isinstance(prompt, str) or not prompt.strip():
-        raise wrong_shape("prompt", "some text")
+        raise InvalidInputError("There is no prompt. Type some text, and run it.")
     if not isinstance(documents, str | None):
         raise wrong_shape("documents", "text")
     if len(prompt) + len(documents or "") > MOST_CHARACTERS:
-        raise too_long
-    if (prompt, documents) != (scenario.prompt, scenario.documents):
-        # The written reply would be no answer to another question.
-        scenario = replace(scenario, prompt=prompt, documents=documents, reply="")
-    if (tool := body.get("tool")) is None:
+        raise _too_long()
+    if (prompt, documents) == (scenario.prompt, scenario.documents):
         return scenario
-    if tool not in scenario.choices:
-        raise wrong_shape("tool", "one of the scenario's `choices`")
-    return replace(scenario, steps=[Step(tool)])
+    # The written reply would be no answer to another question.
+    scenario = replace(scenario, prompt=prompt, documents=documents, reply="")
+    by_tool = {step.tool: step for step in scenario.on_request}
+    steps = [by_tool[tool] for tool in asked_for(prompt, {s.tool: s.words for s in scenario.on_request})]
+    if steps and steps != scenario.steps:
+        summary = "The model calls the tools that you ask for. Policy decides which run, and what each gets."
+        return replace(scenario, steps=steps, summary=summary)
+    return scenario
+
+
+def _too_long() -> LimitError:
+    return LimitError(f"A dry run takes {MOST_CHARACTERS:,} characters at most; for more, use /v1/scan.")

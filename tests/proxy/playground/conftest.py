@@ -13,7 +13,7 @@ from tests.support.analyzers import NAME, Words
 @pytest.fixture(scope="module")
 def demo():
     """The demo, with its cast's names in the tagger's place."""
-    cast = dict.fromkeys(("Maria Keller", "Daniel Okafor", "Priya Raman", NAME), "PERSON")
+    cast = dict.fromkeys(("Maria Keller", "Daniel Okafor", "Priya Raman", "Sean O'Brien", NAME), "PERSON")
     providers = [
         Provider("patterns", Patterns(DEFAULT_TYPES)),
         Provider("names", Words(cast, rank=Rank.TAGGER)),

@@ -70,6 +70,52 @@ def test_the_tool_that_the_prompt_names_gets_only_its_types(client):
     assert arguments["card"].startswith("CREDIT_CARD_")
 
 
+@pytest.mark.parametrize(
+    ("key", "prompt", "called"),
+    [
+        ("demo-finance", "Refund my card", "refund"),
+        ("demo-finance", [{"type": "text", "text": "refund it, then use crm_lookup"}], "refund"),
+        ("demo-support", "Use send_sms, not crm_lookup", "send_sms"),
+        ("demo-support", "refund my card", None),
+        ("demo-support", "Hello", "crm_lookup"),
+    ],
+)
+def test_no_other_tool_is_called_than_the_one_asked_for(client, key, prompt, called):
+    tools = [tool("crm_lookup"), tool("send_sms"), tool("refund")]
+    reply = client.with_options(api_key=key).chat.completions.create(
+        model="m", messages=user(prompt), tools=tools
+    )
+    calls = reply.choices[0].message.tool_calls
+    assert (calls and calls[0].function.name) == called
+
+
+def test_tool_choice_goes_before_the_prompt(client):
+    reply = client.responses.create(
+        model="m",
+        input="Use find",
+        tools=[{"type": "function", "name": name} for name in ("find", "find_order")],
+        tool_choice={"type": "function", "name": "find_order"},
+    )
+    assert reply.output[0].name == "find_order"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "called"),
+    [
+        ("Text Maria Keller, then look her up", ["send_sms", "crm_lookup"]),
+        ("Use send_sms to tell Maria Keller about her refund", ["send_sms"]),
+        ("Send her an SMS. Don't use the crm_lookup tool.", ["send_sms"]),
+        ("Call the REFUND tool and find Maria Keller", ["refund"]),
+        ("I want a refund", ["refund"]),
+        ("Find refund@fernpost.example", ["crm_lookup"]),
+    ],
+)
+def test_a_dry_run_calls_what_the_prompt_asks_for_in_its_order(demo, prompt, called):
+    body, headers = {"scenario": "denied", "prompt": prompt}, {"authorization": "Bearer demo-support"}
+    shown = httpx.post(f"{demo.address}/inspector/run", json=body, headers=headers).json()
+    assert [card["tool"] for card in shown["model"] if card["kind"] == "call"] == called
+
+
 @pytest.mark.parametrize("wrong", [{"n": 10**9}, {"n": "two"}, {"response_format": "json"}])
 def test_a_request_that_a_provider_would_refuse_gets_400(client, wrong):
     with pytest.raises(openai.BadRequestError):

@@ -12,36 +12,9 @@ import redis
 
 from coatcheck_proxy.playground.scenarios import MOST_CHARACTERS
 from tests.support.analyzers import AWKWARD_NAME, CARD, KEY, MAIL, NAME, OTHER_NAME
+from tests.support.inspector import PROMPT, card_of, forms, joined, marked, post, run
 from tests.support.redis import RedisServer
 from tests.support.replies import user
-
-PROMPT = f"Help {NAME} ({MAIL}) with card {CARD}."
-
-
-def post(client, key=None, **body):
-    headers = {"authorization": f"Bearer {key or client.api_key}"}
-    content = json.dumps({"scenario": "chat", "prompt": PROMPT} | body)
-    return httpx.post(f"{client.proxy.address}/inspector/run", content=content, headers=headers, timeout=30)
-
-
-def run(client, key=None, **body):
-    return post(client, key, **body).raise_for_status().json()
-
-
-def joined(pieces):
-    return "".join(piece["text"] for piece in pieces)
-
-
-def marked(pieces, form):
-    return [piece["text"] for piece in pieces if piece.get("form") == form]
-
-
-def card_of(cards, kind):
-    return next(card for card in cards if card["kind"] == kind)
-
-
-def forms(card):
-    return {name: pieces[0].get("form") for name, pieces in card["fields"]}
 
 
 def test_it_shows_the_very_text_that_a_real_request_sends_to_the_model(start, model, probe):
@@ -50,7 +23,7 @@ def test_it_shows_the_very_text_that_a_real_request_sends_to_the_model(start, mo
     model.then("ok")
     client.chat.completions.create(model="m", messages=user(PROMPT))
     got = [message["content"] for message in probe.model_requests[0]["messages"]]
-    assert [joined(card["text"]) for card in shown["model"][:-1]] == got
+    assert [shown["model"][0]["message"], joined(shown["model"][1]["text"])] == got
     assert PROMPT not in got
     assert marked(shown["sent"][0]["text"], "original") == [NAME, MAIL, CARD]
     assert marked(shown["returned"][0]["text"], "original") == [NAME, MAIL, CARD]
@@ -108,10 +81,12 @@ def test_a_direct_result_is_the_answer(start, policy):
     assert marked(answer["text"], "original") == ["noor.haddad@larkfield.example"]
 
 
-@pytest.mark.parametrize(("key", "tool"), [("desk-key", "charge"), ("books-key", "mail")])
-def test_the_denied_tool_is_one_that_this_caller_lacks(start, policy, key, tool):
+@pytest.mark.parametrize(
+    ("key", "tool", "role"), [("desk-key", "charge", "books"), ("books-key", "mail", "desk")]
+)
+def test_the_denied_tool_is_one_that_this_caller_lacks(start, policy, key, tool, role):
     shown = run(start(policy), key, scenario="denied")
-    assert shown["tools"] == [{"kind": "denied", "tool": tool}]
+    assert shown["tools"] == [{"kind": "denied", "tool": tool, "reason": f"It needs the role `{role}`."}]
     assert next(card for card in shown["model"] if card["kind"] == "offer")["removed"] == [tool]
     assert (shown["returned"][0]["status"], shown["returned"][0]["code"]) == (403, "tool_not_authorized")
 
@@ -137,11 +112,6 @@ def test_it_follows_inspection(start):
     assert (blocked["model"], blocked["returned"][0]["code"]) == ([], "input_blocked")
     assert marked(blocked["sent"][0]["text"], "original") == [NAME, MAIL, CARD]
     assert monitored["returned"][1]["message"] == "Inspector `house` would have blocked the input: `cards`."
-
-
-def test_with_privacy_off_it_shows_the_model_getting_originals(start):
-    shown = run(start({"privacy": {"enabled": False}}), scenario="tools")
-    assert shown["model"][0]["text"] == [{"text": PROMPT}]
 
 
 def test_it_leaves_no_trace_but_its_own_audit_line(start, policy, upstream, probe, caplog):
@@ -182,7 +152,8 @@ def test_it_acts_only_as_the_authenticated_caller(start, policy):
 
 def test_it_follows_a_custom_authorizer(start, policy):
     client = start(policy, key="desk-key", authorizer=lambda _, tool: tool != "lookup")
-    assert run(client, scenario="denied")["tools"] == [{"kind": "denied", "tool": "lookup"}]
+    [denied] = run(client, scenario="denied")["tools"]
+    assert (denied["tool"], denied["reason"]) == ("lookup", "Your own authorizer refused it.")
 
 
 def test_it_shows_nobody_elses_traffic(start, policy, model, probe):
@@ -205,6 +176,8 @@ def test_it_shows_nobody_elses_traffic(start, policy, model, probe):
         ({"prompt": 1}, 400),
         ({"documents": []}, 400),
         ({"tool": {}}, 400),
+        ({"upstream": "other"}, 400),
+        ({"upstream": {}}, 400),
         ({"prompt": "a" * MOST_CHARACTERS, "documents": "a"}, 413),
         ({"prompt": "👍" * MOST_CHARACTERS}, 200),
     ],
@@ -213,7 +186,9 @@ def test_a_wrong_request_gets_a_clear_refusal(start, body, status):
     assert post(start(), **body).status_code == status
 
 
-@pytest.mark.parametrize("path", ["", "/", "/page.js", "/recording.js", "/page.css", "/icon.svg"])
+@pytest.mark.parametrize(
+    "path", ["", "/", "/page.js", "/recording.js", "/server.js", "/choosing.js", "/page.css", "/icon.svg"]
+)
 def test_the_page_may_load_nothing_from_elsewhere(start, policy, path):
     reply = httpx.get(
         f"{start(policy).proxy.address}/inspector{path}", follow_redirects=True

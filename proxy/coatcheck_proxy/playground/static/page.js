@@ -1,94 +1,110 @@
 // The controls. Every result comes from the proxy: nothing is detected or replaced here.
 
-import { byId, element, show } from "./recording.js";
+import { choose } from "./choosing.js";
+import { byId, element, show, withCode } from "./recording.js";
+import { Problem, ask, cancel } from "./server.js";
 
-let key = ""; // Only ever here and in the Authorization header.
+let key = "";
 let scenarios = [];
-let underWay = new AbortController();
+const typed = {}; // By example. It outlasts another example, caller or policy.
 
 const scenario = () => scenarios.find(({ id }) => id === byId("scenarios").querySelector(":checked").value);
 
-async function ask(route, body) {
-  // A slow answer to an earlier choice must not replace a later one.
-  underWay.abort();
-  underWay = new AbortController();
-  const response = await fetch(`inspector/${route}`, {
-    method: body ? "POST" : "GET",
-    headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
-    body: body && JSON.stringify(body),
-    signal: underWay.signal,
-  });
-  const answer = await response.json();
-  if (response.ok) return answer;
-  if (response.status === 401) askForKey();
-  throw new Error(answer.error?.message, { cause: "refused" });
+function setBusy(busy) {
+  byId("recording").ariaBusy = busy;
+  byId("progress").hidden = !busy;
 }
 
 async function attempt(action) {
   byId("problem").textContent = byId("status").textContent = "";
-  byId("recording").ariaBusy = "true";
+  setBusy(true);
   try {
     await action();
   } catch (error) {
     if (error.name === "AbortError") return;
+    if (error.status === 401) {
+      if (byId("sign-in").hidden) key = ""; // It has expired, so there is none to go back to.
+      askForKey();
+    }
     byId("recording").hidden = true;
-    byId("problem").textContent =
-      error.cause === "refused" ? error.message : "Coatcheck did not answer. Is it still running?";
+    byId("problem").replaceChildren(...withCode(error.message));
   }
-  byId("recording").ariaBusy = "false";
+  setBusy(false);
 }
 
-async function run() {
-  const { id, summary, documents, choices } = scenario();
-  const recording = await ask("run", {
+/** The policy may have been reloaded since the last run, so each run first asks what there is to choose. */
+async function run(candidate = key) {
+  const listed = await ask(candidate, "scenarios");
+  key = candidate;
+  offer(listed);
+  const { id, documents, choices } = scenario();
+  const asEnforced = listed.monitors && byId("as-enforced").checked;
+  const recording = await ask(key, "run", {
     scenario: id,
     prompt: byId("prompt").value,
+    upstream: byId("upstream").value,
+    as_enforced: asEnforced,
     ...(documents !== null && { documents: byId("documents").value }),
     ...(choices.length && { tool: byId("tool").value }),
   });
-  byId("summary").textContent = summary;
-  byId("status").textContent = show(recording);
+  choose();
+  byId("status").textContent = show(recording, asEnforced);
   byId("recording").hidden = false;
 }
 
-function fillIn() {
-  const { prompt, documents, choices, tool } = scenario();
-  byId("prompt").value = prompt;
-  byId("documents").value = documents ?? "";
-  byId("documents-field").hidden = documents === null;
-  byId("tool").replaceChildren(...choices.map((name) => new Option(name, name, false, name === tool)));
-  byId("tool-choice").hidden = !choices.length;
-}
-
-function segments(group, options, chosen) {
-  const segment = ([value, title]) => {
-    const input = Object.assign(element("input"), { type: "radio", name: group, value, checked: value === chosen });
-    return element("label", "", input, element("span", "", title));
-  };
-  byId(group).replaceChildren(...options.map(segment));
-}
-
-async function begin() {
-  const listed = await ask("scenarios");
-  scenarios = listed.scenarios;
-  const roles = listed.roles.length ? `roles: ${listed.roles.join(", ")}` : "no roles";
-  const profile = listed.profile === "default" ? "" : `; profile: ${listed.profile}`;
-  byId("caller").textContent = `${listed.caller} (${roles}${profile})`;
-  segments("scenarios", scenarios.map(({ id, title }) => [id, title]), "tools");
-  fillIn();
+function offer({ caller, roles, profile, monitors, upstreams, scenarios: listed }) {
+  const isFirst = !scenarios.length;
+  scenarios = listed;
+  if (isFirst) {
+    segments("scenarios", scenarios.map(({ id, title }) => [id, title]), "tools");
+    fillIn();
+  }
+  byId("caller").textContent = `${caller} (${roles.length ? `roles: ${roles.join(", ")}` : "no roles"})`;
+  byId("profile").textContent = profile;
+  byId("as-enforced-choice").hidden = !monitors;
+  options("tool", scenario().choices.map((name) => [name, name]), 1);
+  options("upstream", upstreams.map(({ name, trusted }) => [name, trusted ? `${name} (trusted)` : name]), 2);
   const signingIn = !byId("sign-in").hidden;
   byId("sign-in").hidden = true;
   byId("controls").hidden = false;
   if (signingIn) byId("prompt").focus();
-  await run();
+}
+
+function fillIn() {
+  const { id, prompt, documents } = scenario();
+  byId("prompt").value = typed[id]?.prompt ?? prompt;
+  byId("documents").value = typed[id]?.documents ?? documents ?? "";
+  byId("documents-field").hidden = documents === null;
+}
+
+/** Keeps the choice if it is still there. A list with fewer than `least` entries is hidden. */
+function options(id, entries, least) {
+  const chosen = byId(id).value;
+  byId(id).replaceChildren(...entries.map(([value, title]) => new Option(title, value, false, value === chosen)));
+  byId(`${id}-choice`).hidden = entries.length < least;
+}
+
+function segments(group, entries, chosen) {
+  const segment = ([value, title]) => {
+    const input = Object.assign(element("input"), { type: "radio", name: group, value, checked: value === chosen });
+    return element("label", "", input, element("span", "", title));
+  };
+  byId(group).replaceChildren(...entries.map(segment));
 }
 
 function askForKey() {
-  underWay.abort();
-  key = "";
+  cancel();
+  setBusy(false);
+  byId("problem").textContent = byId("claim").textContent = "";
   byId("controls").hidden = byId("recording").hidden = true;
-  byId("sign-in").hidden = false;
+  byId("sign-in").hidden = byId("identity").hidden = false;
+  byId("cancel").hidden = !key;
   byId("key").focus();
+}
+
+function keepKey() {
+  byId("key").value = "";
+  attempt(run);
 }
 
 function onSubmit(form, action) {
@@ -100,20 +116,20 @@ function onSubmit(form, action) {
 
 onSubmit("controls", run);
 onSubmit("sign-in", () => {
-  const typed = byId("key").value.trim().replace(/^Bearer\s+/i, "");
+  const candidate = byId("key").value.trim().replace(/^Bearer\s+/i, "");
   byId("key").value = "";
-  if (/[^ -~]/.test(typed)) throw new Error("That key holds a character that no key has.", { cause: "refused" });
-  key = typed;
-  return begin();
+  if (/[^ -~]/.test(candidate)) throw new Problem("That key holds a character that no key has.");
+  return run(candidate);
 });
 for (const field of ["prompt", "documents"]) {
-  // What was typed is still there after a look at another example.
-  byId(field).addEventListener("input", ({ target }) => (scenario()[field] = target.value));
+  byId(field).addEventListener("input", ({ target }) => ((typed[scenario().id] ??= {})[field] = target.value));
 }
 // The Back button must not bring a key back.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 byId("change-key").addEventListener("click", askForKey);
-byId("tool").addEventListener("change", () => attempt(run));
+byId("cancel").addEventListener("click", keepKey);
+byId("sign-in").addEventListener("keydown", (event) => event.key === "Escape" && key && keepKey());
+for (const id of ["tool", "upstream", "as-enforced"]) byId(id).addEventListener("change", () => attempt(run));
 byId("scenarios").addEventListener("change", () => {
   fillIn();
   attempt(run);
@@ -127,7 +143,7 @@ byId("controls").addEventListener("keydown", (event) => {
 });
 
 attempt(async () => {
-  const { needs_key: needsKey, demo_callers: callers } = await ask("mode");
+  const { needs_key: needsKey, demo_callers: callers } = await ask(key, "mode");
   byId("mode").textContent = callers
     ? "Demo: the real pipeline, a scripted model"
     : "Dry run of your policy: no model or tool is called";
@@ -136,8 +152,7 @@ attempt(async () => {
     segments("callers", callers.map((caller) => [caller.key, caller.name]), key);
     byId("caller-choice").hidden = false;
   } else if (needsKey) {
-    byId("identity").hidden = false;
     return askForKey();
   }
-  await begin();
+  await run();
 });
