@@ -130,6 +130,7 @@ def test_a_refusal_takes_the_old_recording_away(visit, demo):
     page = visit(demo.address)
     assert "20,000 characters" in run(page, "a " * 10_001).get_by_role("alert").inner_text()
     assert not page.is_visible("#recording")
+    assert page.inner_text("#claim") == ""
 
 
 def test_under_serve_it_asks_for_a_key_and_keeps_it_nowhere(visit, start, policy):
@@ -284,7 +285,7 @@ def test_it_says_when_nothing_is_protected(visit, start, privacy):
 
 def test_a_monitored_policy_can_be_seen_as_if_enforced(visit, start):
     page = visit(start({"privacy": {"mode": "monitor"}}).proxy.address)
-    assert page.inner_text("#sent header p") == "3 personal values found, none replaced"
+    assert page.inner_text("#sent header p") == "3 values found, none replaced"
     page.get_by_label("As if enforced").check()
     assert "maria.keller" not in settled(page).inner_text("#model")
     assert page.inner_text("#claim").startswith("Nothing is protected yet")

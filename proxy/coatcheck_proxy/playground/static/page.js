@@ -27,6 +27,7 @@ async function attempt(action) {
       askForKey();
     }
     byId("recording").hidden = true;
+    byId("claim").textContent = "";
     byId("problem").replaceChildren(...withCode(error.message));
   }
   setBusy(false);

@@ -110,7 +110,7 @@ function protectedHeadlines({ sent, model, tools, returned }) {
 function unprotectedHeadlines({ sent }) {
   const found = distinct(sent, "original");
   return {
-    sent: found ? `${counted(found, "personal value")} found, none replaced` : "Nothing replaced",
+    sent: found ? `${counted(found, "value")} found, none replaced` : "Nothing replaced",
     model: "Your text, as it was sent",
     tools: "Whatever the model passed",
     returned: "The model's answer",
@@ -129,7 +129,7 @@ function headlines(recording) {
 
 const UNPROTECTED = {
   off: "`privacy.enabled` is `false`, so the model gets personal data as it is.",
-  monitor: "`privacy.mode` is `monitor`, so traffic passes unchanged. Marks show what enforcing would replace.",
+  monitor: "`privacy.mode` is `monitor`, so traffic passes unchanged. Marks show what enforcing would keep from the model.",
   trusted: "This upstream is `trusted`, so its model gets personal data as it is, and can pass it to any tool.",
 };
 
