@@ -1,10 +1,8 @@
-"""Follows JSON as it is written, to know the field that a string stands in and the schemas that govern it."""
+"""The field that a string of JSON stands in, and the schemas that govern it."""
 
-import re
 from typing import Any, NamedTuple
 
-_STRING = r'"((?:[^"\\\n]++|\\.)*+)"'
-_PIECE = re.compile(rf'{_STRING}|"(?:[^"\\\n]++|\\.)*+\\?\Z|[\[\]{{}},]', re.DOTALL)
+from coatcheck.text.json_paths import JsonPath, Step
 
 
 class Field(NamedTuple):
@@ -17,8 +15,7 @@ class FieldFinder:
     def __init__(self, schema: object = None) -> None:
         self._schema = schema
         self._unread: list[str] = []
-        self._path: list[str | int | None] = []
-        """For each open object its key, or `None` before that. For each open list its index."""
+        self._path = JsonPath()
 
     def add(self, text: str) -> None:
         """Takes the next stretch of the text. It is read only when a field is asked for."""
@@ -26,41 +23,24 @@ class FieldFinder:
 
     def field(self) -> Field | None:
         """The field, if the text so far ends in a quote that opens a value."""
-        text = "".join(self._unread)
-        self._unread.clear()
-        for piece in _PIECE.finditer(text):
-            if piece[1] is None and piece[0][0] == '"':
-                self._unread.append(piece[0])
-            else:
-                self._take(piece)
-        if self._unread != ['"'] or self._path[-1:] == [None]:
-            return None
-        name = self._path[-1] if self._path else ""
-        return Field(name if isinstance(name, str) else "", self._schemas())
-
-    def _take(self, piece: re.Match[str]) -> None:
         path = self._path
-        if piece[0] in ("{", "["):
-            path.append(None if piece[0] == "{" else 0)
-        elif not path:
-            return
-        elif piece[0] in ("}", "]"):
-            path.pop()
-        elif piece[0] == ",":
-            path[-1] = path[-1] + 1 if isinstance(path[-1], int) else None
-        elif path[-1] is None:
-            path[-1] = piece[1]
+        path.read("".join(self._unread))
+        self._unread.clear()
+        if path.open_string != '"' or path.steps[-1:] == [None]:
+            return None
+        name = path.steps[-1] if path.steps else ""
+        return Field(name if isinstance(name, str) else "", self._schemas())
 
     def _schemas(self) -> list[dict[str, Any]]:
         options = _alternatives([self._schema], self._schema)
-        for step in self._path:
+        for step in self._path.steps:
             if not options:
                 break
             options = _alternatives(_inner(options, step), self._schema)
         return options
 
 
-def _inner(options: list[dict[str, Any]], step: str | int | None) -> list[object]:
+def _inner(options: list[dict[str, Any]], step: Step) -> list[object]:
     if isinstance(step, int):
         listed = [one["prefixItems"] for one in options if isinstance(one.get("prefixItems"), list)]
         return [items[step] for items in listed if step < len(items)] or [one.get("items") for one in options]
