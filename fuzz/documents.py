@@ -17,7 +17,7 @@ _CARD = "4012888888881881"
 _SCALARS = ["0", "true", "null", "12.50", "-1E+400", "9" * 30, _CARD, f"-{_CARD}.50"]
 _NESTED = object()
 _SPACES = ["", "", " ", "\r\n\t"]
-_NUMERIC = {"type": "integer", "additionalProperties": {"$ref": "#"}, "items": {"$ref": "#"}}
+_NUMERIC = {"type": ["number", "string"], "additionalProperties": {"$ref": "#"}, "items": {"$ref": "#"}}
 
 
 class _Number(str):
@@ -81,8 +81,10 @@ def _holds_value(text: str) -> bool:
 
 
 def _put_back(atom: object, originals: Mapping[str, Original]) -> object:
-    for original in originals.values() if isinstance(atom, str) else ():
-        atom = str(atom).replace(original.token, original.value)
+    if isinstance(atom, str):
+        # One token can begin with another.
+        for original in sorted(originals.values(), key=lambda original: -len(original.token)):
+            atom = atom.replace(original.token, original.value)
     return atom
 
 

@@ -29,6 +29,7 @@ def test_the_dependencies_are_what_the_code_imports():
     modules = {name.partition(".")[0] for name in imported_modules()}
     # Python has `compression` from 3.14 on, and needs its backport before.
     modules -= {*sys.stdlib_module_names, "coatcheck", "coatcheck_proxy", "compression", "backports"}
+    modules.remove("opentelemetry")  # several packages share it, and it is an extra
     providers = packages_distributions()
     imported = {canonicalize_name(providers[module][0]) for module in modules}
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}

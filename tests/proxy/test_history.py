@@ -79,7 +79,7 @@ def test_a_value_keeps_its_token_in_a_later_turn(start, introduce, probe, way):
     request = introduce(client, way)
     token = last_token(probe)
     ask(client, False, **request, instructions=NAME)
-    assert probe.model_requests[1]["instructions"] == token
+    assert probe.model_requests[1]["instructions"].startswith(f"{token}\n")
 
 
 def test_values_pass_down_a_chain_but_not_to_another_branch(start, upstream, probe):

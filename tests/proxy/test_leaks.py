@@ -7,6 +7,7 @@ import httpx
 import openai
 import pytest
 
+from coatcheck.schemas.admitting import without_tokens
 from coatcheck.testing import ToolCall, fill
 from coatcheck.text.decoded import View
 from tests.support.analyzers import MAIL, NAME, Words, engine_of
@@ -110,7 +111,7 @@ def test_only_a_schema_has_exempt_keywords(sent):
     tools = [tool("pay", amount={"type": "integer", "maximum": CARD_NUMBER})]
     got = sent(messages=[*user(NAME), result], tools=tools)
     assert [value[:6] for value in json.loads(got["messages"][1]["content"]).values()] == ["PERSON", "CREDIT"]
-    assert got["tools"] == tools
+    assert without_tokens(got["tools"]) == tools
 
 
 def test_json_lines_stay_valid(sent):

@@ -76,6 +76,7 @@ def test_the_stream_helper_parses_disclosed_arguments_which_go_back_as_tokens(st
         ("time_machine", {"type": "time_machine"}),
     ],
 )
+@pytest.mark.without_note
 def test_a_tool_that_the_caller_may_not_use_is_removed_wherever_it_is_offered(
     start, model, probe, name, tool
 ):
@@ -137,6 +138,7 @@ def test_tool_settings_go_with_the_last_tool(start, model, probe):
         ),
     ],
 )
+@pytest.mark.without_note
 def test_a_forced_tool_needs_authorization(start, model, probe, name, tool, choice):
     request = {"model": "m", "input": "Hi", "tools": [tool], "tool_choice": choice}
     with pytest.raises(openai.PermissionDeniedError, match=name):

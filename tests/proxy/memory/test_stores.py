@@ -14,7 +14,7 @@ import pytest
 from openai import OpenAI
 
 from coatcheck import ConfigurationError
-from coatcheck_proxy.assembly import profile
+from coatcheck_proxy.assembly import marks
 from coatcheck_proxy.memory.entries import Entry
 from coatcheck_proxy.memory.hashing import Hasher
 from coatcheck_proxy.memory.journal import Journal
@@ -223,12 +223,12 @@ VERSION_1 = [
 
 def test_version_1_of_the_memory_opens(start, tmp_path, upstream, probe, monkeypatch):
     """These rows are what version 1 wrote for two exchanges. They must keep their meaning."""
-    fingerprint = profile._fingerprint
+    fingerprint = marks._digest
     # The mock's port differs from run to run.
     monkeypatch.setattr(
-        profile,
-        "_fingerprint",
-        lambda s: fingerprint(json.loads(json.dumps(s).replace(upstream.base_url, "U"))),
+        marks,
+        "_digest",
+        lambda s: fingerprint(json.loads(json.dumps(s, default=str).replace(upstream.base_url, "U"))),
     )
     config = {"vault": {"state_dir": str(tmp_path), "memory_ttl": 1e12}, "privacy": {"key": KEY}}
     client = start(config)
@@ -242,4 +242,4 @@ def test_version_1_of_the_memory_opens(start, tmp_path, upstream, probe, monkeyp
     ]
     ask(client, [*history, *user("account number: 55120934")])
     probe.assert_model_never_saw("88231907", " 4821", "Q2mVw7")
-    assert probe.model_requests[1]["messages"][0]["content"].startswith("see 55120934")
+    assert probe.model_requests[1]["messages"][-3]["content"].startswith("see 55120934")
