@@ -6,8 +6,10 @@ import re
 import openai
 import pytest
 
+from coatcheck.testing import ToolCall
 from tests.support.analyzers import CARD, KEY, MAIL, NAME, OTHER_NAME, fixed_names_engine
-from tests.support.replies import code_is, user
+from tests.support.loop import ask
+from tests.support.replies import code_is, tool, user
 
 IDS = ("user", "safety_identifier", "prompt_cache_key")
 
@@ -92,3 +94,28 @@ def test_a_blocked_type_stops_the_request(start, probe, more):
         start(ACTIONS).chat.completions.create(model="m", **more)
     assert CARD not in str(refused.value)
     probe.assert_model_not_called()
+
+
+def executed(client, upstream, model, **more):
+    upstream.tools["crm"] = lambda name: {"contact": MAIL}
+    model.then(lambda request: ToolCall("crm", {"name": request["messages"][-1]["content"]}))
+    call = ask(client, user(NAME), tools=[tool("crm")], **more)["tool_calls"][0]
+    done = client.post("/tool-calls/execute", body={"tool_calls": [call]}, cast_to=object)
+    return json.loads(done["results"][0]["message"]["content"])
+
+
+def with_crm(upstream, **sections):
+    policy = {"disclose": ["PERSON"], "executor": {"url": upstream.tool_url("crm")}}
+    return {"tools": {"policies": {"crm": policy}}, **sections}
+
+
+def test_a_type_is_redacted_in_a_tools_result_too(start, upstream, model):
+    assert executed(start(with_crm(upstream, **ACTIONS)), upstream, model) == {"contact": "[EMAIL_ADDRESS]"}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("actions", "output"), [({"PERSON": "block"}, "allow"), ({}, "redact")])
+def test_monitoring_does_not_break_the_callback(start, upstream, model, probe, actions, output, stream):
+    config = with_crm(upstream, privacy={"mode": "monitor", "actions": actions}, output={"action": output})
+    assert executed(start(config), upstream, model, stream=stream) == {"contact": MAIL}
+    probe.assert_tool_got("crm", name=NAME)

@@ -126,7 +126,8 @@ async def _protect_result(
             tokenizing = Tokenizing(context, tokenizer, conversation, memory)
             [result] = await tokenizing.run([text], "tool_result", admitted=True)
             held = tokenizer.originals()
-            originals = [held[suffix_of(token)] for token in dict.fromkeys(result.tokens)]
+            # A redacted value is not held.
+            originals = [held[key] for key in dict.fromkeys(map(suffix_of, result.tokens)) if key in held]
             await context.history().save_result(call.id, KeptResult(originals, conversation.name))
         if direct:
             reply = Reply(

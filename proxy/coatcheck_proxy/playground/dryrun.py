@@ -1,7 +1,7 @@
 """Plays an application's tool loop against the real pipeline, and records what crosses each boundary."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,7 +20,7 @@ from coatcheck_proxy.playground.protection import Protection, protection_of, rou
 from coatcheck_proxy.playground.scenarios import Choice, Scenario
 from coatcheck_proxy.playground.script import follow
 from coatcheck_proxy.playground.standins import StandIn, dry_context
-from coatcheck_proxy.routes.monitor import unprotected
+from coatcheck_proxy.routes.monitor import granting, unprotected
 from coatcheck_proxy.testing.render import render
 from coatcheck_proxy.wire.formats import WIRES, read_tool_request
 
@@ -123,7 +123,8 @@ class DryRun:
     async def _ask_model(self, context: Context, body: Json) -> Json:
         """The message that the application gets back. Under monitoring, the pipeline only sees copies."""
         self._recording.wire.append((f"Application → Coatcheck: POST /v1/{_CHAT.route}", body))
-        with closing(context.tokenizer()) as tokenizer:
+        with closing(context.tokenizer()) as tokenizer, ExitStack() as sessions:
+            copies = await granting(context, _CHAT, encode(body), sessions) if self._monitors else []
             prepared, request, note = None, body, ""
             with self._noting_refusal():
                 prepared = await prepare(context, tokenizer, _CHAT, await parse(context, encode(body)), {})
@@ -131,6 +132,9 @@ class DryRun:
                 request = loads(prepared.payload.decode())
                 note = note_for(context.profile.privacy.note, tokenizer)
             written = shown = self._play_model(request, note)
+            for copy in copies:
+                with suppress(CoatcheckError):
+                    await relay_whole(_CHAT, copy, written)
             if prepared:
                 with self._noting_refusal():
                     shown, _ = await relay_whole(_CHAT, prepared.reply, written)

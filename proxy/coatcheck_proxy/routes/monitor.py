@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
-from coatcheck import OutputPolicy
+from coatcheck import CoatcheckError, OutputPolicy
 from coatcheck.inspection.runner import Inspection
 from coatcheck_proxy.asgi.connection import Connection
 from coatcheck_proxy.asgi.stream_writer import StreamWriter
@@ -14,7 +14,7 @@ from coatcheck_proxy.clients.upstream import Response
 from coatcheck_proxy.errors import as_reply_errors, reported
 from coatcheck_proxy.pipeline.profile import Context
 from coatcheck_proxy.pipeline.reply import Reply
-from coatcheck_proxy.pipeline.request import Parsed, prepare
+from coatcheck_proxy.pipeline.request import Parsed, parse, prepare
 from coatcheck_proxy.pipeline.stream import Relay, relay_whole
 from coatcheck_proxy.routes.passing import PASSED_BYTES, pass_error
 from coatcheck_proxy.telemetry.audit import Record
@@ -29,21 +29,38 @@ _ERROR = re.compile(rb'"error":\s*["{]')
 async def monitor_call(
     wire: Wire, connection: Connection, context: Context, target: Target, data: bytes, copy: Parsed
 ) -> None:
-    record, reply = context.record, None
+    record = context.record
     record.monitors = True
     connection.reply_headers += _HEADERS
-    with closing(context.tokenizer()) as tokenizer:
+    with ExitStack() as sessions:
+        replies = await granting(context, wire, data, sessions)
         with _noting_refusal(record):
-            reply = (await prepare(context, tokenizer, wire, copy, connection.headers)).reply
+            tokenizer = sessions.enter_context(closing(context.tokenizer()))
+            replies.append((await prepare(context, tokenizer, wire, copy, connection.headers)).reply)
         connection.model_called = True
         async with context.upstream.call(target, connection.headers, data) as response:
             connection.reply_headers += response.headers
             if response.status >= 400:
                 await pass_error(response, connection, context)
             elif "event-stream" in response.content_type:
-                await _stream(response, connection, context, wire, reply)
+                await _stream(response, connection, context, wire, replies)
             else:
-                await _whole(response, connection, context, wire, reply)
+                await _whole(response, connection, context, wire, replies)
+
+
+async def granting(context: Context, wire: Wire, data: bytes, sessions: ExitStack) -> list[Reply]:
+    """A further copy that the policy neither refuses nor changes, if the callback needs grants for the real calls.
+
+    It must see the reply first, since a call's id goes to the first grant.
+    """
+    if not (context.profile.tools.needs_grant and wire.has_text):
+        return []
+    plain = replace(unprotected(context), record=Record(context.record.route, None, None), trace=None)
+    tokenizer = sessions.enter_context(closing(plain.tokenizer()))
+    try:
+        return [(await prepare(plain, tokenizer, wire, await parse(plain, data), {})).reply]
+    except CoatcheckError:
+        return []
 
 
 def unprotected(context: Context) -> Context:
@@ -69,38 +86,38 @@ def _without_keys(context: Context, data: bytes) -> bytes:
 
 
 async def _whole(
-    response: Response, connection: Connection, context: Context, wire: Wire, reply: Reply | None
+    response: Response, connection: Connection, context: Context, wire: Wire, replies: list[Reply]
 ) -> None:
     record, body = context.record, await response.read(PASSED_BYTES)
     record.lap("upstream")
     record.note_usage(body)
-    if reply and wire.has_text:
-        with _noting_refusal(record):
-            await relay_whole(wire, reply, body)
+    if wire.has_text:
+        for reply in replies:
+            with _noting_refusal(reply.context.record):
+                await relay_whole(wire, reply, body)
     await connection.answer(
         response.status, _without_keys(context, body), response.content_type or "application/json"
     )
 
 
 async def _stream(
-    response: Response, connection: Connection, context: Context, wire: Wire, reply: Reply | None
+    response: Response, connection: Connection, context: Context, wire: Wire, replies: list[Reply]
 ) -> None:
     record, limits = context.record, context.profile.limits
-    events, reader = EventReader(PASSED_BYTES, ()), wire.stream()
-    judge = _Judge(wire, reader, reply) if reader and reply else None
+    events = EventReader(PASSED_BYTES, ())
+    judges = [_Judge(wire, reader, reply) for reply in replies if (reader := wire.stream())]
     # No keep-alive comments: a chunk can end in the middle of an event.
     with StreamWriter(connection, math.inf, limits.upstream_silence) as writer:
         async for chunk in response.chunks:
             for data in events.feed(chunk):
                 record.note_usage(data)
-                if judge:
+                for judge in judges:
                     await judge.take(data)
             await writer.write(_without_keys(context, chunk))
         record.lap("upstream")
-        if judge:
-            for data in events.finish():
-                await judge.take(data)
-            await judge.take(None)
+        for last in (*events.finish(), None):
+            for judge in judges:
+                await judge.take(last)
         await writer.write(b"", last=True)
 
 
