@@ -5,16 +5,7 @@ import re
 WORD = re.compile(r"[^\s,]+")
 
 # The letters that each of the eight places can have: `Tarvesil`.
-_PLACES = (
-    "bdfgjklmnprstvz",
-    "aeiou",
-    "dlmnrsv",
-    "bdfgkmnprtvz",
-    "aeiou",
-    "bdfgklmnprstvz",
-    "aeiou",
-    "klmnrst",
-)
+_PLACES = ("bdfghjklmnprstvwz", "aeiou", "lnrs", "bdfgkmptv", "aeiou", "dklmnrstv", "aeio", "klmnrs")
 
 
 def word_of(number: int) -> str:
