@@ -15,7 +15,8 @@ Address PERSON_n6y3fw8 as Ms -> Dear Ms. PERSON_n6y3fw8_LAST,
 Name of PERSON_m4t7zq1 -> {"name": "PERSON_m4t7zq1"}
 Fields of PERSON_g3v8s1e -> {"first_name": "PERSON_g3v8s1e_FIRST", "last_name": "PERSON_g3v8s1e_LAST"}"""
 PRONOUNCEABLE_NOTE = """\
-Tokens such as SECRET_b8w2cx5 stand for real values, and work in tools and commands. Copy them and all names exactly.
+Tokens such as SECRET_b8w2cx5 stand for real values, and work in tools and commands. Copy them and all names \
+exactly. Different tokens are different values, and different names are different people.
 
 Greet Talvero Mundesk by first name -> Hi Talvero!
 Address Dr Lorvina Paskute formally -> Dear Dr. Paskute,"""
