@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness.launch import LASTING_KEY, PATTERNS_ONLY, Launcher
 from benchmarks.harness.mock import TOOL
-from benchmarks.harness.prompts import Conversation, chat, embeddings, prompt, responses
+from benchmarks.harness.prompts import Conversation, agent_history, chat, embeddings, prompt, responses
 from benchmarks.harness.report import Report, Target, add_selection, number, parser_for, run
 from benchmarks.harness.texts import Texts
 from benchmarks.harness.timing import Contender, Sample, Sampler, interleave
@@ -31,6 +31,11 @@ def _fresh(request: Callable[..., bytes], size: int, **more: bool) -> Row:
 def _turn_20(proxy: Contender, texts: Texts) -> Sampler:
     conversation = Conversation(texts)
     return lambda: proxy.added(chat([*conversation.earlier, *conversation.new_turn()[0]]))
+
+
+def _agent(proxy: Contender, texts: Texts) -> Sampler:
+    earlier = agent_history(texts)
+    return lambda: proxy.added(chat([*earlier, {"role": "user", "content": texts.prose(4000)}]))
 
 
 def _tools(proxy: Contender, texts: Texts) -> Sampler:
@@ -64,6 +69,7 @@ _ROWS: dict[str, Row] = {
     "responses": _fresh(responses, 300),
     "first-token": _fresh(chat, 300, stream=True),
     "turn20": _turn_20,
+    "agent": _agent,
     "tools": _tools,
     "chunks": _chunks,
     "embeddings": _batch,

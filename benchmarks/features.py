@@ -11,13 +11,21 @@ from benchmarks.harness.client import API_KEY, BenchmarkError, encode
 from benchmarks.harness.launch import LASTING_KEY, PATTERNS_ONLY, Launcher
 from benchmarks.harness.messages import MessagesPrompt, messages
 from benchmarks.harness.mock import TOOL
-from benchmarks.harness.prompts import Conversation, as_caller, chat, embeddings, prompt, responses
+from benchmarks.harness.prompts import (
+    Conversation,
+    agent_history,
+    as_caller,
+    chat,
+    embeddings,
+    prompt,
+    responses,
+)
 from benchmarks.harness.report import Report, Target, add_selection, number, parser_for, run
 from benchmarks.harness.texts import Json, Texts
 from benchmarks.harness.timing import FAILURES, Contender, Sample, Sampler, interleave
 from benchmarks.harness.tools import DISCLOSE, MAILER, callback_for, executed, with_executor
 
-_ROWS = ("tools", "callback", "rules", "turn20", "responses", "messages", "embeddings", "memory")
+_ROWS = ("tools", "callback", "rules", "turn20", "agent", "responses", "messages", "embeddings", "memory")
 # What "about the cost of its new text" is taken to allow.
 _ABOUT = 1.5
 _FORBIDDEN = "project heron"
@@ -144,6 +152,18 @@ class Features:
         ms, base = await self._medians("Turn 20", samplers)
         proxy.verify()
         self._ratio("Turn 20 against its new text alone, with 200 rules", ms, base, _ABOUT)
+
+    async def agent(self) -> None:
+        texts = Texts("agent")
+
+        async def sample(earlier: list[Json]) -> Sample:
+            sent = prompt(texts, 4000)
+            return await self._plain.added(chat([*earlier, {"role": "user", "content": sent.text}]), sent)
+
+        samplers = {"whole": partial(sample, agent_history(texts)), "new text": partial(sample, [])}
+        ms, base = await self._medians("An agent's turn", samplers)
+        self._plain.verify()
+        self._difference("500,000 characters seen before, beside 4,000 new", ms, base, 5)
 
     async def responses(self) -> None:
         async def sample(api: str, texts: Texts, size: int, stream: bool) -> Sample:
