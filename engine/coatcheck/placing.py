@@ -12,7 +12,7 @@ from coatcheck.text.json_place import JsonPlace
 from coatcheck.tokens.finding import with_lookalikes
 from coatcheck.tokens.ledger import Ledger
 from coatcheck.tokens.restorer import depends_on_place
-from coatcheck.tokens.shape import IS_PART, SUFFIX_LENGTH, Original, suffix_of
+from coatcheck.tokens.shape import IS_PART, SUFFIX_LENGTH, Original, suffix_of, whole_of
 from coatcheck.tokens.words import WORD, in_case_of
 from coatcheck.values.dates import is_ambiguous
 from coatcheck.values.parts import PARTS, PartLabels
@@ -86,16 +86,16 @@ class Placing:
             hits = [piece for hit in hits for piece in self._in_words(hit)]
         if not self._style.verbatim:
             hits = self._with_lookalikes(hits)
-        if self._ledger.relatives and not self._style.pronounceable:
-            self._introduce_people(hits)
-        follows = any(depends_on_place(text[hit.start : hit.end]) for hit in hits)
+        follows = depends_on_place("".join([text[hit.start : hit.end] for hit in hits]))
+        relates = self._ledger.relatives and not self._style.pronounceable
+        introduced = self._introduce_people(hits) if relates else {}
         edits: list[Edit] = []
         tokens: list[str] = []
         for hit in hits:
             if follows:
                 _, done, previous = edits[-1] if edits else (0, 0, "")
                 self._place.read(previous + text[done : hit.start])
-            token, spelling = self._token_for(hit)
+            token, spelling = (not follows and introduced.get(hit.start)) or self._token_for(hit)
             tokens.append(token)
             self._done = hit.end
             edits.append((hit.start, hit.end, spelling))
@@ -125,15 +125,18 @@ class Placing:
             widened.append(hit)
         return widened
 
-    def _introduce_people(self, hits: Sequence[Hit]) -> None:
-        """A surname may stand before the full name, and then needs its token."""
+    def _introduce_people(self, hits: Sequence[Hit]) -> dict[int, tuple[str, str]]:
+        """A surname may stand before the full name, and then needs its token. Returns the final ones, by offset."""
         names = [
             (hit, self._text[hit.start : hit.end]) for hit in hits if hit.type == "PERSON" and not hit.written
         ]
-        if not all(" " in name for _, name in names):
-            for hit, name in names:
-                if " " in name and not depends_on_place(name):
-                    self._token_for(hit)
+        if all(" " in name for _, name in names):
+            return {}
+        full = [hit for hit, name in names if " " in name and not depends_on_place(name)]
+        made = {hit.start: self._token_for(hit) for hit in full}
+        return {
+            start: (token, spelling) for start, (token, spelling) in made.items() if whole_of(token) == token
+        }
 
     def _token_for(self, hit: Hit) -> tuple[str, str]:
         """The token, and its spelling in this place."""

@@ -31,7 +31,8 @@ class Hit(NamedTuple):
         return Span(self.start, self.end, self.type, self.score, self.providers)
 
     def value(self, text: str) -> str:
-        return unescape(text[self.start : self.end], self.depth)
+        source = text[self.start : self.end]
+        return unescape(source, self.depth) if self.depth else source
 
     def spell(self, replacement: str) -> str:
         """A number's replacement needs quotes, to keep the JSON around it valid."""

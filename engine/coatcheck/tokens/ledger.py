@@ -69,7 +69,7 @@ class Ledger:
         if original is None:
             type_ = self._types.setdefault(View(value).text, type_)
             token = self._new_token(seen, type_, restorable)
-            original = self.by_suffix.get(suffix_of(token)) or seen._replace(token=token, leads="")
+            original = self.by_suffix.get(suffix_of(token)) or seen.under(token)
         if original.number and not seen.number:
             original = original._replace(number=False)
         if seen.leads not in original.leads and _ESCAPE.search(value):
@@ -128,7 +128,7 @@ class Ledger:
             if seen.value == spelled and self._is_free(token, seen.value, seen.escapes):
                 return token
         else:
-            token = self.relatives.first_spelling(seen._replace(token=own)).token
+            token = self.relatives.first_spelling(seen.under(own)).token
             if token == own:
                 return own
         for _, number in zip(range(_TRIES_FOR_A_MARK), self._numbers(f"mark:{seen.value}"), strict=False):

@@ -68,9 +68,14 @@ class Original(NamedTuple):
     traits: str = ""
     """What its place said about it, as words: `IS_PART`, `IS_WORD`, or the order of a date."""
 
+    def under(self, token: str) -> "Original":
+        """The same value with this token, and so far no `leads`."""
+        return Original(token, self.value, self.number, "", self.escapes, self.traits)
+
     @property
     def plain(self) -> str:
-        return unescape(self.value, self.escapes) if is_escaped(self.value, self.escapes) else self.value
+        value, escapes = self.value, self.escapes
+        return unescape(value, escapes) if escapes and is_escaped(value, escapes) else value
 
     @property
     def decoded(self) -> str:
