@@ -78,7 +78,7 @@ def test_a_client_completes_a_streamed_loop_over_two_tools(run, model, probe, up
     def answer(request):
         # A provider that keeps history knows the tokens of earlier turns.
         seen = json.dumps(probe.model_requests)
-        name, mail = (re.search(rf"{kind}_\w{{8}}", seen)[0] for kind in ("PERSON", "EMAIL_ADDRESS"))
+        name, mail = (re.search(rf"{kind}_[a-z0-9]{{8}}", seen)[0] for kind in ("PERSON", "EMAIL_ADDRESS"))
         return f"I texted {name} ({mail})."
 
     model.then(
