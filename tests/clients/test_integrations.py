@@ -42,7 +42,7 @@ def run(start):
     """Runs a section's program with only its base URL changed, and returns what it printed."""
     home = os.environ.get("COATCHECK_TEST_CLIENTS")
     if not home:
-        pytest.fail("Set COATCHECK_TEST_CLIENTS; see the end of docs/integrations.md.")
+        pytest.fail("Set COATCHECK_TEST_CLIENTS; see docs/development.md.")
     home = Path(home).absolute()
     proxy = start(yaml.safe_load(BLOCKS["Integrations"][1]) | {"privacy": {"key": KEY}}).proxy
 

@@ -17,17 +17,38 @@ LANGUAGES = [
     {word: str(digit) for digit, word in enumerate(line.split())} for line in _DIGITS.strip().splitlines()
 ]
 """For each language, its number words and their digits."""
-_english, _german = LANGUAGES[:2]
+_english, _german, _, _french = LANGUAGES[:4]
 _english |= {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
 _english |= {word: str(number) for number, word in enumerate(_TEENS.split(), 10)}
 _english |= {word: f"{tens}0" for tens, word in enumerate(_TENS.split(), 2)}
 _german["zwo"] = "2"
 
-NUMBER_WORDS = {word: digits for language in LANGUAGES for word, digits in language.items()}
+
+def _french_pairs() -> dict[str, str]:
+    """The French say a phone's digits two at a time. Seventy is sixty-ten, and ninety is four-twenty-ten."""
+    small = [*_french, "dix", "onze", "douze", "treize", "quatorze", "quinze", "seize"]
+    small += ["dix-sept", "dix-huit", "dix-neuf"]
+    pairs = {word: number for number, word in enumerate(small) if number > 9} | {"quatre-vingts": 80}
+    tens = {"vingt": 20, "trente": 30, "quarante": 40, "cinquante": 50, "soixante": 60, "quatre-vingt": 80}
+    for ten, number in (tens | {"septante": 70, "huitante": 80, "nonante": 90}).items():
+        pairs[ten] = number
+        for more in range(1, 20 if ten in ("soixante", "quatre-vingt") else 10):
+            joint = "-et-" if more in (1, 11) and ten != "quatre-vingt" else "-"
+            pairs[f"{ten}{joint}{small[more]}"] = number + more
+    return {word: str(number) for word, number in pairs.items()}
+
+
+_PAIRS = _french_pairs()
+_COMPOUNDS = sorted((word for word in _PAIRS if "-" in word), key=len, reverse=True)
+_french |= {word: digits for word, digits in _PAIRS.items() if "-" not in word}
+_WORDS = {word: digits for language in LANGUAGES for word, digits in language.items()}
+NUMBER_WORDS = _WORDS | _PAIRS
+"""A word of several parts has hyphens here, and may have spaces in a text."""
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 
 # Parts of verbose patterns that ignore case.
-NUMBER_WORD = rf"(?:{'|'.join([*NUMBER_WORDS, *REPEATS])})\b"
+NUMBER_WORD = rf"(?:{'|'.join([*_WORDS, *REPEATS])})\b"
+COMPOUND_NUMBER = rf"(?:{'|'.join(_COMPOUNDS).replace('-', '[ -]')})\b"
 FILLERS = r"""(?: (?: u+[hm]+ | e+r+m* | ah | yeah | yes | yep | sure | ok | okay | so | well | right | sorry
     | and | then | of\ course | it['’]?s | it\ is | that['’]?s | that\ is | that\ would\ be | should\ be
     | ja | sí | oui | es | ist | die\ ist | c['’]est ) \b [ ,.…-]{1,4} ){0,6}"""

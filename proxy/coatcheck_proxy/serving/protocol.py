@@ -1,10 +1,10 @@
-"""uvicorn's HTTP/1.1, with two work-arounds that reach into its protocol class.
+"""uvicorn's HTTP/1.1, with work-arounds that reach into its protocol class.
 
 A request that offers an upgrade loses its body, although the offer is declined. Java's client offers
 `h2c` by default. See https://github.com/Kludex/uvicorn/issues/2722.
 
 uvicorn times only the silence after a response, so a request's head that never ends would hold its
-connection for good.
+connection for good. Nor does it limit a head's size.
 """
 
 import asyncio
@@ -13,10 +13,13 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 HEAD_SECONDS = 30.0
+HEAD_BYTES = 256 * 1024
 
 
 class HttpProtocol(HttpToolsProtocol):
     _head_deadline: asyncio.TimerHandle | None = None
+    _head_bytes: int | None = None
+    """Set while a head is unfinished: how much of it has come since the piece that it began in."""
     _head_without_offer: bytes | None = None
     """Set from the end of a head that offers an upgrade until that request is parsed anew."""
 
@@ -30,16 +33,25 @@ class HttpProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
         try:
             while data:
                 data = self._parse(data)
         except httptools.HttpParserError:
             self.logger.warning("Invalid HTTP request received.")
             self.send_400_response("Invalid HTTP request received.")
-        if self.cycle is None or self.cycle.response_complete:
+        if self._head_bytes is not None and self._head_bytes > HEAD_BYTES:
+            self.send_400_response(f"The request's headers are larger than {HEAD_BYTES // 1024} KiB.")
+        elif self.cycle is None or self.cycle.response_complete:
             self._expect_head()
 
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._head_bytes = 0
+
     def on_headers_complete(self) -> None:
+        self._head_bytes = None
         self._cancel_head_deadline()
         # A WebSocket's handshake has no body, and the application refuses it by that header.
         offers = [

@@ -97,3 +97,13 @@ def test_the_deadline_spares_a_slow_body_and_a_pause_between_requests(impatient,
     time.sleep(0.7)
     connection.sendall(HEALTH)
     assert answer(connection) == {"status": "ok"}
+
+
+def test_a_head_that_keeps_growing_is_refused(connection, monkeypatch):
+    monkeypatch.setattr(protocol, "HEAD_BYTES", 2048)
+    connection.sendall(b"POST /v1/scan HTTP/1.1\r\nx-filler: ")
+    while not select.select([connection], [], [], 0.05)[0]:
+        connection.sendall(b"x" * 1024)
+    with HTTPResponse(connection) as response:
+        response.begin()
+        assert (response.status, response.read()) == (400, b"The request's headers are larger than 2 KiB.")

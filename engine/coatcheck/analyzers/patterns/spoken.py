@@ -4,7 +4,7 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from coatcheck.text.speech import LANGUAGES, NUMBER_WORD, NUMBER_WORDS, REPEATS
+from coatcheck.text.speech import COMPOUND_NUMBER, LANGUAGES, NUMBER_WORD, NUMBER_WORDS, REPEATS
 
 SIGNS = sorted(
     {
@@ -17,14 +17,14 @@ SIGNS = sorted(
 )
 """Two number words side by side. One alone is too common to look at."""
 
-_ITEM = rf"(?:{NUMBER_WORD}|[0-9]{{1,4}}\b)"
+_ITEM = rf"(?:{COMPOUND_NUMBER}|{NUMBER_WORD}|[0-9]{{1,4}}\b)"
 _PAUSE = r"(?:[ ,.…-]{1,5}(?:(?:u+[hm]+|e+r+m*|dash|then|and\ then)[ ,]{1,2})?)"
 _RUN = re.compile(rf"\b(?:plus )?{_ITEM}(?:{_PAUSE}{_ITEM}){{1,40}}", re.IGNORECASE)
 _PART = re.compile(rf"(?P<pause>^|{_PAUSE})(?P<item>{_ITEM}|plus)", re.IGNORECASE)
 _ANY_WORD = re.compile(rf"\b{NUMBER_WORD}(?:[ ,-]{{1,2}}{NUMBER_WORD})+", re.IGNORECASE)
 _WORD, _FIGURES = re.compile(r"[^\W\d]+"), re.compile("[0-9]+")
 _LOOK_BACK = 40
-_COUNTING = "01234567891011121314151617181920", "20191817161514131211109876543210"
+_COUNTING = "01234567891011121314151617181920", "20191817161514131211109876543210", "102030405060708090"
 
 
 class Spoken(NamedTuple):
@@ -55,7 +55,7 @@ def read_spoken(text: str, sign: int) -> Spoken | None:
 def _figures(run: str) -> str:
     figures, repeats, after_tens = "", 1, False
     for part in _PART.finditer(run):
-        word = part["item"].lower()
+        word = part["item"].lower().replace(" ", "-")
         digits = "+" if word == "plus" else NUMBER_WORDS.get(word, word)
         if part["pause"].strip(" -"):
             figures, after_tens = f"{figures} ", False

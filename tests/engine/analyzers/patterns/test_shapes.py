@@ -137,6 +137,7 @@ LABELS = {
     "PHONE_NUMBER": [
         "Caller: my phone number is ⟦four one five, five five five, zero one three two⟧.",
         "ring me on ⟦oh double seven double oh, nine double oh, four one seven⟧",
+        "mon numéro est le ⟦zéro six, douze, trente-quatre, cinquante et un, soixante-dix-huit⟧",
         "mi teléfono es ⟦seis uno dos tres cuatro cinco seis siete ocho⟧",
         "فون ⟦+۹۱ ۹۸۷۶۵ ۰۱۲۳۴⟧",
         "numer telefonu służbowego: ⟦512345678⟧",
