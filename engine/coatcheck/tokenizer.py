@@ -167,7 +167,7 @@ class Tokenizer:
 
 def count_types(tokens: Iterable[str]) -> Mapping[str, int]:
     """Distinct values by type. Spellings and parts count as their whole."""
-    return dict(Counter(map(type_of, set(map(whole_of, tokens)))))
+    return dict(Counter(map(type_of, set(map(whole_of, set(tokens))))))
 
 
 def _closed() -> SessionClosedError:

@@ -1,4 +1,4 @@
-"""Runs the programs in docs/integrations.md, which also says how to install what they need."""
+"""Runs the programs in docs/integrations.md. docs/development.md says how to install what they need."""
 
 import json
 import os

@@ -1,8 +1,12 @@
 """Short prompts through the default engine, with the tagger, the patterns and the public figures together."""
 
+import json
+
 import pytest
 
 from coatcheck import Engine
+from coatcheck.detection.hits import Hit
+from coatcheck.detection.modules import without_modules
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +57,56 @@ def test_ordinary_words_stay(engine, text):
 def test_a_label_that_is_also_a_name_stays_before_its_value(default_engine, before):
     with default_engine.session() as session:
         assert session.redact(f"{before}DE89 3704 0044 0532 0130 00") == f"{before}[IBAN_CODE]"
+
+
+PYTHON = '"""HTTP Client for asyncio."""\n\nimport asyncio\n\nlock = asyncio.Lock()\n'
+PACKAGE = {"scripts": {"clean": "rimraf ./dist ./coverage"}, "devDependencies": {"rimraf": "^6.0.1"}}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        PYTHON,
+        json.dumps({"output": PYTHON}),
+        "".join(f"{number:6}\t{line}" for number, line in enumerate(PYTHON.splitlines(True), 1)),
+        json.dumps(PACKAGE),
+        '"cookie-password": "^1.2.1",',
+        "pass => $self->{+PASS},",
+    ],
+)
+def test_code_stays(engine, code):
+    assert engine.session().analyze(code) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "provider"),
+    [
+        ("import marisol\nand then write to her", "tagger"),
+        (f"{PYTHON}# ask marisol", "tagger"),
+        ("import marisol\nmarisol.run()", "rules"),
+    ],
+    ids=["an order in a chat", "beside another module", "found by a rule"],
+)
+def test_only_a_guess_at_an_imported_module_is_dropped(text, provider):
+    start = text.index("marisol")
+    hits = [Hit(start, start + len("marisol"), "PERSON", providers=(provider,))]
+    assert without_modules(text, hits, {"rules"}) == hits
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import marisol as m\nm.run()",
+        "from marisol.core import run",
+        'import { run } from "marisol/core";',
+        "const run = require('marisol');",
+        '{"marisol": "^2.1.0"}',
+        json.dumps({"output": "import marisol\n\nmarisol.run()"}),
+    ],
+)
+def test_an_imported_module_is_no_person(code):
+    start = code.index("marisol")
+    assert (
+        without_modules(code, [Hit(start, start + len("marisol"), "PERSON", providers=("tagger",))], set())
+        == []
+    )

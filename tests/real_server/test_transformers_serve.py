@@ -1,4 +1,4 @@
-"""A real model behind a server that is not ours. docs/apis.md says how to run it."""
+"""A real model behind a server that is not ours. docs/development.md says how to run it."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ DIALOGUE = [
 def server(tmp_path_factory):
     program = os.environ.get("COATCHECK_TEST_TRANSFORMERS") or shutil.which("transformers")
     if not program:
-        pytest.skip("`transformers serve` is not installed; see docs/apis.md")
+        pytest.skip("`transformers serve` is not installed; see docs/development.md")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [program, "serve", MODEL, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]

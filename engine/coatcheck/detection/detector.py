@@ -9,6 +9,7 @@ from coatcheck.analyzers.base import Rank
 from coatcheck.detection.analysis import Analysis
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import KnownValues
+from coatcheck.detection.modules import without_modules
 from coatcheck.detection.overlaps import merge
 from coatcheck.detection.passing import without_figures, without_passed
 from coatcheck.detection.reading import Reader
@@ -143,7 +144,8 @@ class Detector:
 
         findings = {}
         for key, read in zip(texts, self._reader.analyze(list(texts.values()), analyze), strict=True):
-            findings[key] = Finding(tuple(read.hits), read.is_json)
+            hits = without_modules(texts[key].text, read.hits, self._sure)
+            findings[key] = Finding(tuple(hits), read.is_json)
             if read.readings is not None:
                 scan.readings[key] = read.readings, False
         if scan.complete:

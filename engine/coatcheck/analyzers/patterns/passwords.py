@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(
     | [A-Z]+(?:_[A-Z][A-Z\d]*)+$ | [:@][a-z_]+$                      # their names, and SQL parameters
     | [\#%]?\{.*\}$ | \{\{ | <.*>$ | \[.*\]$ | (?:%(?:\(\w+\))?[sdv]\W?)+$   # templates
     | (?:https?|file)://[^@]*$ | arn: | (?:~|\.\.?)?/[\w.-]+/[a-z_./-]*$   # where the secret is kept
-    | \W*$
+    | \W*$ | [~^]\d{1,3}\.\d{1,3}\.\d{1,3}$                          # a range of versions
     | (?i: .*(?: x{5} | \*{3} | \.{3} | … | • | placeholder | redacted | [ _-]here$
                | (?<![a-z])(?:your|insert|replace|enter)[ _-] )
          | your[a-z]*$ | x+$
@@ -49,6 +49,7 @@ _CODE = re.compile(
     (?: [&*!@]? [A-Za-z_$]\w* (?:(?:\??\.|->|::)[A-Za-z_]\w*)*
         (?: \( (?: $ | [)"'\w]*[),.=] | ["'{\[] | [a-z_.]+$ )          # a call
           | \[ ["'A-Za-z\d:_]* (?: \] | ,?$ | ["'] )                   # a subscript
+          | ->[{\[][$+'"\w]+[}\]]                                      # the same in Perl
           | <[A-Za-z]+[>,] )                                           # a generic type
       | (?: [a-z_][a-z\d_]{2,} | [A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+ ) [(\[]   # the same, with any arguments
       | [&*!@]? [A-Za-z_$]\w* (?:(?:\??\.|->|::)[A-Za-z_]+\d?)+ !?$    # an attribute
