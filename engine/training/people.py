@@ -83,6 +83,12 @@ class People:
         pools = [_faker_pool(locale) for locale in ("en_US", "es_MX", "fr_FR", "de_DE", "pt_BR")]
         return {name for given, _ in pools for name in given} | set(self._names["family"])
 
+    def all_words(self, corpus: Corpus) -> set[str]:
+        """Every word of every name that is known here, in lower case."""
+        names = [name for pools in self._pools.values() for pool in pools for side in pool for name in side]
+        names += [name for sentences in corpus.values() for name in mentions(sentences, "PERSON")]
+        return set(" ".join([*names, *self._figures]).lower().split())
+
     def first(self, language: str) -> str:
         if language in EASTERN:
             count = 1 if language == "ja" or (language == "zh" and self._random.random() < 0.3) else 2

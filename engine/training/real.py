@@ -6,13 +6,15 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from coatcheck.analyzers.tagger.tags import TYPES
-from training.examples import Example, Part, paragraphs, recased
+from training.examples import Example, Part, clipped, paragraphs, recased
 from training.public import Corpus, mentions
 from training.slots import Slots
 
 # These are asked for most, or are harder than the size of their sets suggests.
 _EMPHASIS = {"en": 1.7, "de": 3.5, "ko": 4, "zh": 3.2, "ja": 1.2, "pt": 1.2, "hi": 1.7, "th": 1.4}
-_EMPHASIS |= {"pl": 2, "ru": 1.7, "ar": 2, "he": 2.5, "tr": 0.7, "es": 0.8}
+_EMPHASIS |= {"pl": 2, "ru": 1.7, "ar": 2, "he": 2.5, "fa": 1.5, "tr": 0.7, "es": 0.8}
+# Without capitals to go by, or with one on every noun, a model must know more of a language's words.
+_EXCHANGED = {"zh": 0.06, "ja": 0.04, "he": 0.3, "ar": 0.3, "fa": 0.3, "ko": 0.25, "de": 0.22}
 _SENTENCES_WORTH_A_NAME = 8
 _WORTH_OF_A_PERSON = 2
 _PRONOUN = re.compile(r"\b(?:[Hh]e|[Ss]he|him)\b(?!['’])")
@@ -44,6 +46,7 @@ class RealText:
         for language, sentences, weights, share in self._sources:
             drawn = random.choices(sentences, cum_weights=weights, k=round(count * share / total))
             varied = [self._varied(one, language) if random.random() < 0.5 else one for one in drawn]
+            varied = [clipped(one, random) if random.random() < 0.15 else one for one in varied]
             examples += paragraphs(
                 [recased(one, random, 0.2 if language == "en" else 0.05) for one in varied], random
             )
@@ -51,7 +54,7 @@ class RealText:
 
     def _varied(self, sentence: Example, language: str) -> Example:
         example = [new for part in sentence for new in self._instead_of(part, language)]
-        return self._slots.words.sprinkled(example, language, 0.03 if language in ("zh", "ja") else 0.12)
+        return self._slots.words.sprinkled(example, language, _EXCHANGED.get(language, 0.14))
 
     def _instead_of(self, part: Part, language: str) -> Example:
         slots, chance = self._slots, self._random.random()

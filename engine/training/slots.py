@@ -11,6 +11,7 @@ from random import Random
 from faker import Faker
 
 from training.examples import OTHER, Example, Part
+from training.frequent import frequent_words
 from training.people import EASTERN, People
 from training.places import Places, faker_for
 from training.public import Corpus
@@ -54,7 +55,7 @@ class Slots:
         self.random = random
         self.people = people = People(corpus, figures, random)
         self.places = places = Places(corpus, people, random)
-        self.words = Words(corpus, people.known(), random)
+        self.words = Words(corpus, people.known(), frequent_words(people.all_words(corpus)), random)
         self._labelled: dict[str, tuple[str, Callable[[str], str]]] = {
             "name": ("PERSON", people.full),
             "first": ("PERSON", people.first),
@@ -69,6 +70,7 @@ class Slots:
                 lambda _: random.choice([people.figure(), people.any("en")]).replace(" ", ""),
             ),
             "login": ("PERSON", lambda _: people.login()),
+            "casual": ("PERSON", lambda language: self._casual_name(language).lower()),
             "eponymous_person": ("PERSON", lambda _: random.choice(lists()["eponymous"])),
             "role": (OTHER, people.any),
             "title": (OTHER, lambda _: self._title()),
@@ -110,6 +112,10 @@ class Slots:
             "Ident": lambda _: self.spelled(" ".join(self._several("en")), "P"),
             "package": lambda _: (
                 random.choice(lists()[random.choice(["product", "tool"])]).lower().replace(" ", "-")
+            ),
+            "module": lambda _: self._module(),
+            "hexes": lambda _: " ".join(
+                self._drawn("0123456789ABCDEF", 4, 4) for _ in range(random.randint(4, 10))
             ),
             "junk": lambda _: self._drawn(random.choice([string.ascii_letters, "abcdexyz", "aAbBcC"]), 1, 9),
             "hex": lambda _: self._drawn("0123456789abcdef", 7, 24),
@@ -213,6 +219,16 @@ class Slots:
         return self.random.choice(
             [f"{self.people.first(language)} {word}", f"{given} {self.people.last(language)}"]
         )
+
+    def _casual_name(self, language: str) -> str:
+        people = self.people
+        return self.random.choices([people.first, people.last, people.full], [7, 2, 1])[0](language)
+
+    def _module(self) -> str:
+        """Programmers clip words and glue them together."""
+        one, other = self.words.any("en"), self.words.any("en")
+        ending = self.random.choice([other[:3], other[:4], other, "io", "js", "py", "lib", "ify", "x"])
+        return one[: self.random.randint(2, 6)] + ending
 
     def _title(self) -> str:
         """Of a film, a book or a song."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from training.examples import Example, Part, recased
+from training.examples import Example, Part, clipped, recased
 from training.people import EASTERN
 from training.public import Corpus
 from training.records import Records
@@ -68,6 +68,8 @@ class Synthetic:
             one[0].text for one in random.choices(self._messages[language], k=random.choice([1, 1, 2]))
         )
         example = self._slots.words.sprinkled([Part(text)], language, 0.2)
+        if random.random() < 0.3:
+            example = clipped(example, random)
         words = example[0].text.split(" ")
         if len(words) < 4 or language not in languages() or random.random() > 0.3:
             return example

@@ -16,6 +16,8 @@ _LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0981-\u0dff])"
 _WORD = re.compile(rf"(?<![\w@#/.]){_LETTER}{{4,}}")
 _UNSPACED = ("zh", "ja", "th")
 _HAN_PAIR = re.compile("[一-鿿]{2}")
+_KOREAN_STEM = re.compile(r"(?<!\w)[가-힣]{2,3}?(?=[은는이가을를의에도와과로]\b)|(?<!\w)[가-힣]{2}(?= )")
+_PATTERNS = {**dict.fromkeys(_UNSPACED, _HAN_PAIR), "ko": _KOREAN_STEM}
 
 
 def spliced(one: str, other: str) -> str:
@@ -34,7 +36,9 @@ def _english_words() -> list[str]:
 
 
 class Words:
-    def __init__(self, corpus: Corpus, names: set[str], random: Random) -> None:
+    def __init__(
+        self, corpus: Corpus, names: set[str], frequent: dict[str, list[str]], random: Random
+    ) -> None:
         self._random = random
         names = {name.lower() for name in names}
         self._plain: dict[str, list[str]] = {}
@@ -43,8 +47,8 @@ class Words:
         for language, sentences in corpus.items():
             plain = [part.text for sentence in sentences for part in sentence if not part.label]
             self._plain[language] = [text for text in plain if text.count(" ") > 3]
-            pattern = _HAN_PAIR if language in _UNSPACED else _WORD
-            found = set(pattern.findall(" ".join(plain)))
+            found = set(_PATTERNS.get(language, _WORD).findall(" ".join(plain)))
+            found.update(frequent.get(language, ()))
             if language == "en":
                 found = set(_english_words())
             # Only German writes ordinary words with a capital.
@@ -67,10 +71,10 @@ class Words:
 
     def sprinkled(self, example: Example, language: str, rate: float) -> Example:
         """With `rate` of its longer ordinary words exchanged for rare ones."""
-        pattern = _HAN_PAIR if language in _UNSPACED else _WORD
+        pattern = _PATTERNS.get(language, _WORD)
 
         def exchange(word: re.Match[str]) -> str:
-            if self._random.random() >= rate or (pattern is _WORD and len(word[0]) < 5):
+            if self._random.random() >= rate or (language == "en" and len(word[0]) < 5):
                 return word[0]
             return self._like(word[0], language)
 
@@ -78,7 +82,7 @@ class Words:
 
     def _like(self, word: str, language: str) -> str:
         """It keeps the ending, and with that mostly the part of speech."""
-        if language in _UNSPACED:
+        if language in _PATTERNS:
             return self.any(language)
         alike = self._by_ending.get((language, word[-2:]), [word])
         rare, other = self._random.choices(alike, k=2)

@@ -13,7 +13,7 @@ from coatcheck.spans import Evidence
 
 # A miss costs more than a false alarm, and half a name is a miss: so a span needs one word that
 # reaches the first score, and then takes in neighbours that reach the second.
-STARTS_SPAN = 0.45
+STARTS_SPAN = 0.3
 JOINS_SPAN = 0.07
 STARTS_CAPITALIZED = 0.07
 """Enough after a title, or with a capital in running text. Where a sentence opens, a capital says little."""
@@ -21,7 +21,7 @@ STARTS_UNSPACED = 0.12
 """Enough for two or more characters of Chinese, Japanese, Korean or Thai, which have no capitals."""
 STARTS_LOWER_CASE = 0.68
 """Needed for a name in lower case, since code and searches are full of words that could be one."""
-STARTS_UNVOWELLED = 0.75
+STARTS_UNVOWELLED = 0.5
 """Needed in Hebrew and Arabic letters, where many an ordinary word is spelled like a name."""
 _UNVOWELLED = re.compile("[\u0590-\u06ff]")
 _RUNNING_TEXT = re.compile(r"[\w,;)] \Z")
