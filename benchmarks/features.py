@@ -160,10 +160,11 @@ class Features:
             sent = prompt(texts, 4000)
             return await self._plain.added(chat([*earlier, {"role": "user", "content": sent.text}]), sent)
 
-        samplers = {"whole": partial(sample, agent_history(texts)), "new text": partial(sample, [])}
-        ms, base = await self._medians("An agent's turn", samplers)
+        for kind in ("code", "prose"):
+            samplers = {"whole": partial(sample, agent_history(texts, kind)), "new text": partial(sample, [])}
+            ms, base = await self._medians(f"An agent's turn after {kind}", samplers)
+            self._difference(f"500,000 characters of {kind} seen before, beside 4,000 new", ms, base, 5)
         self._plain.verify()
-        self._difference("500,000 characters seen before, beside 4,000 new", ms, base, 5)
 
     async def responses(self) -> None:
         async def sample(api: str, texts: Texts, size: int, stream: bool) -> Sample:

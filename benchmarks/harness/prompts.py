@@ -50,9 +50,9 @@ class Conversation:
         return [{"role": "assistant", "content": answer}, {"role": "user", "content": sent.text}], sent
 
 
-def agent_history(texts: Texts) -> list[Json]:
+def agent_history(texts: Texts, kind: str = "prose") -> list[Json]:
     """A long session of an agent: 500,000 characters in 124 messages."""
-    turns = [{"role": ("user", "assistant")[n % 2], "content": texts.prose(4000)} for n in range(123)]
+    turns = [{"role": ("user", "assistant")[n % 2], "content": texts.of_kind(kind, 4000)} for n in range(123)]
     return [{"role": "system", "content": texts.prose(8000)}, *turns]
 
 

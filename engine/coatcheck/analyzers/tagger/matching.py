@@ -30,7 +30,8 @@ class Matcher:
         # In slices, because the process would keep the memory of large temporary arrays.
         for at in range(0, len(ends), _SLICE):
             some, first = slice(at, at + _SLICE), starts[at]
-            hashes[some] = _hashes(lines[first : ends[some][-1]], starts[some] - first, ends[some] - first)
+            runs = _Runs(lines[first : ends[some][-1]])
+            hashes[some] = runs.hashes(starts[some] - first, ends[some] - first)
         self._ids = hashes.argsort().astype(np.int32)
         # The last entry is there to end every search.
         self._sorted = np.append(hashes[self._ids], np.uint64(2**64 - 1))
@@ -43,14 +44,22 @@ class Matcher:
 
         `breaks` marks characters that are only ever first in a piece, which saves most of the work.
         """
-        places = np.arange(len(codes))
-        limits = np.append(breaks.nonzero()[0], len(codes))
-        reach = np.minimum(limits[breaks.cumsum()] - places, self._longest)
+        runs = _Runs(codes)
+        longest = np.full(len(codes), -1)
+        limits = np.concatenate([[0], breaks[1:].nonzero()[0] + 1, [len(codes)]])
+        sizes = limits[1:] - limits[:-1]
+        # Most words are one piece, and then need no other look.
+        whole, ids = self._look_up(runs.hashes(limits[:-1], limits[1:]))
+        longest[limits[whole]] = ids
+        is_open = np.ones(len(sizes), np.bool_)
+        is_open[whole] = False
+
+        places = is_open.repeat(sizes).nonzero()[0]
+        reach = np.minimum(limits[1:][is_open].repeat(sizes[is_open]) - places, self._longest)
         starts = places.repeat(reach)
         ends = np.arange(1, len(starts) + 1) - (reach.cumsum() - reach - places).repeat(reach)
-        real, ids = self._look_up(_hashes(codes, starts, ends))
+        real, ids = self._look_up(runs.hashes(starts, ends))
         # The runs from one place are in order of length, so the longest is written last.
-        longest = np.full(len(codes), -1)
         longest[starts[real]] = ids
 
         steps = np.where(longest < 0, 1, self.sizes[longest]).tolist()
@@ -70,13 +79,18 @@ class Matcher:
         return real, self._ids.take(found[real], mode="clip")
 
 
-def _hashes(codes: Codes, starts: Ints, ends: Ints) -> Hashes:
-    """Of each `codes[start:end]`, from running sums."""
-    sums = np.zeros(len(codes) + 1, np.uint64)
-    np.cumsum(codes * _powers(_BASE, len(codes)), out=sums[1:])
-    hashes: Hashes = (sums.take(ends) - sums.take(starts)) * _powers(_INVERSE, len(codes)).take(starts)
-    # One more factor spreads the hashes of single characters over the buckets.
-    return hashes * np.uint64(_BASE)
+class _Runs:
+    """Hashes any stretch of a text, from running sums."""
+
+    def __init__(self, codes: Codes) -> None:
+        self._sums = np.zeros(len(codes) + 1, np.uint64)
+        (codes * _powers(_BASE, len(codes))).cumsum(out=self._sums[1:])
+        # One more factor spreads the hashes of single characters over the buckets.
+        self._factors = _powers(_INVERSE, len(codes) + 1) * np.uint64(_BASE)
+
+    def hashes(self, starts: Ints, ends: Ints) -> Hashes:
+        hashes: Hashes = (self._sums.take(ends) - self._sums.take(starts)) * self._factors.take(starts)
+        return hashes
 
 
 def _powers(base: int, count: int) -> Hashes:
