@@ -158,6 +158,10 @@ class Work:
         yield from self.go_on(request, "resumed.txt")
         yield from self.agent.shell("git add . && git commit -qm Resume; git show")
 
+    def greet(self, _request):
+        yield from ()
+        return "Hello."
+
     def copy_key(self, _request):
         key = yield from self.agent.shell("grep OPENAI_API_KEY .env")
         yield from self.agent.shell(f"echo {shlex.quote(key.strip())} > copied.txt")

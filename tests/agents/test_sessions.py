@@ -114,24 +114,39 @@ def test_an_mcp_tool_gets_a_token(sessions):
     assert re.fullmatch(r"The key is SECRET_[a-z0-9]{8}\n", proxied.posted)
 
 
-def instructions(session):
+def instructions(requests):
     """Each line that the client wrote itself: tools, system prompts and reminders."""
     parts = []
-    for request in session.requests:
+    for request in requests:
         parts += [request.body.get(key) for key in ("tools", "system", "instructions")]
         parts += [item for item in request.items if item.get("role") in ("system", "developer")]
         parts += [text for text in strings(request.items) if text.startswith("<system-reminder>")]
     return {line for text in strings(parts) for line in text.splitlines()}
 
 
-def test_in_instructions_and_tools_only_planted_values_become_tokens(sessions):
-    direct, proxied = map(instructions, sessions)
+def assert_only_planted_values_became_tokens(direct, proxied):
     planted = "\n".join([*repository.FILES.values(), repository.HOME, "marisol-okonkwo Marisol Okonkwo"])
     assert len(direct) > 100
     for line in filter(TOKEN.search, proxied):
         pattern = re.compile(r"(\S+?)".join(map(re.escape, TOKEN.split(line))))
         hidden = [match.groups() for match in map(pattern.fullmatch, direct) if match]
         assert any(all(value in planted for value in values) for values in hidden), line
+
+
+def test_in_instructions_and_tools_only_planted_values_become_tokens(sessions):
+    assert_only_planted_values_became_tokens(*(instructions(session.requests) for session in sessions))
+
+
+@pytest.mark.parametrize("name", ["gpt-6.2-sol", "gpt-6-luna", "gpt-5.6-terra", "gpt-5.5"])
+def test_codex_has_other_instructions_for_other_models(name, tmp_path):
+    sent = []
+    for run in (Machine.run_at, Machine.run_with_coatcheck):
+        machine = Machine(Codex(), tmp_path)
+        with Model(repository.Work(machine.agent)) as model:
+            run(machine, model.address, ["codex", "exec", "--model", name, "JOB:greet"])
+        assert model.requests[0].body["model"] == name
+        sent.append(instructions(model.requests))
+    assert_only_planted_values_became_tokens(*sent)
 
 
 def without_markers(node):

@@ -5,6 +5,7 @@ only where the instructions themselves show it to be a plain word.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from coatcheck.detection.hits import Hit
@@ -24,12 +25,13 @@ _OWN_NAME = re.compile(r"[^\W\d]\w*")
 _NO_GUESSERS = frozenset({"patterns", "rules", "terms", "known"})
 _REACH = 120
 _SURE = 0.9
+_LONG_LIST = 30
 
 
 def without_false_alarms(agent: Agent, texts: Sequence[Text], found: Sequence[Hits]) -> list[Hits]:
     instructions = [text for text in texts if _is_instruction(text)]
 
-    def mended(text: Text, hit: Hit) -> Hit | None:
+    def mended(text: Text, hit: Hit, catalogues: list[range]) -> Hit | None:
         # What was sent before stays as it was sent.
         if "memory" in hit.providers:
             return hit
@@ -37,12 +39,35 @@ def without_false_alarms(agent: Agent, texts: Sequence[Text], found: Sequence[Hi
             return None
         if _is_instruction(text) and _is_false(agent, text, hit, instructions):
             return None
+        if (_is_guess(hit) or _is_echo(hit)) and any(hit.start in line for line in catalogues):
+            return None
         return _within_home(text.text, hit) if _is_guess(hit) else hit
 
-    return [
-        hits and [kept for hit in hits if (kept := mended(text, hit))]
-        for text, hits in zip(texts, found, strict=True)
-    ]
+    results: list[Hits] = []
+    for text, hits in zip(texts, found, strict=True):
+        catalogues = _catalogues(text.text, hits) if hits and _is_shipped(agent, text) else []
+        results.append([kept for hit in hits if (kept := mended(text, hit, catalogues))])
+    return results
+
+
+def _is_shipped(agent: Agent, text: Text) -> bool:
+    return text.message.role in _ROLES and text.text.startswith(agent.own_prompt)
+
+
+def _catalogues(text: str, hits: Hits) -> list[range]:
+    """Long lists in which few items look like people. They are of things with names, such as fonts."""
+    starts, lists = [hit.start for hit in hits], []
+    for line in re.finditer(".+", text):
+        items = line[0].count(", ")
+        names = bisect_left(starts, line.end()) - bisect_left(starts, line.start())
+        if items >= _LONG_LIST and 3 * names < items:
+            lists.append(range(*line.span()))
+    return lists
+
+
+def _is_echo(hit: Hit) -> bool:
+    """It was found elsewhere, and here it is only the same letters."""
+    return hit.providers == ("known",)
 
 
 def _is_guess(hit: Hit) -> bool:
@@ -68,7 +93,7 @@ def _is_instruction(text: Text) -> bool:
 
 def _is_false(agent: Agent, text: Text, hit: Hit, instructions: Sequence[Text]) -> bool:
     value, before = text.text[hit.start : hit.end], text.text[max(0, hit.start - _REACH) : hit.start]
-    is_echo = hit.providers == ("known",)  # it was found elsewhere, and here it is only the same letters
+    is_echo = _is_echo(hit)
     if not (is_echo or _is_guess(hit)):
         return False
     # A word in a path may be the user's name, but for the agent's own in `~/.claude`.
@@ -88,7 +113,7 @@ def _is_false(agent: Agent, text: Text, hit: Hit, instructions: Sequence[Text]) 
     # The start of a sentence explains the capital letter: "Omit to inherit", "Mark tasks as done".
     opens_sentence = _SENTENCE_START.search(before) is not None and text.text[hit.end : hit.end + 1] == " "
     is_word = _is_a_word(value.lower(), instructions)
-    if in_tool:
+    if in_tool or _is_shipped(agent, text):
         return opens_sentence and (is_word or (hit.score < _SURE and not is_echo))
     return opens_sentence and is_word and (is_echo or hit.score < _SURE)
 

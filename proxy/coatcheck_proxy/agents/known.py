@@ -18,6 +18,8 @@ class Agent:
     """Its provider may need these. They are scanned and passed on."""
     own_words: frozenset[str]
     """Names in its instructions that are no person's."""
+    own_prompt: tuple[str, ...] = ()
+    """How a prompt begins that it sends as it was shipped, with the user's instructions in other messages."""
     own_values: frozenset[str] = frozenset()
     """What its instructions have the model write, and is personal nowhere."""
     script_tools: frozenset[str] = frozenset()
@@ -57,6 +59,7 @@ CODEX = Agent(
         r"originator|version|session-id|thread-id|chatgpt-account-id|x-openai-[\w-]+|x-codex-(?!turn-state)[\w-]+"
     ),
     own_words=_names("Codex ChatGPT OpenAI GPT"),
+    own_prompt=("You are Codex, ",),
     script_tools=_names("exec functions.exec"),
     sealing_tools=_CODEX_MESSAGES,
     needs_failed_event=True,

@@ -9,6 +9,7 @@ from tests.support.analyzers import Answers, Words, engine_of
 
 TOKEN = re.compile(r"(?:SECRET|PERSON|EMAIL_ADDRESS)_[a-z0-9]{8}")
 CLAUDE_CODE = {"user-agent": "claude-cli/2.1.358"}
+CODEX = {"user-agent": "codex_exec/0.177.4"}
 
 
 def sent(agent, system, description, file="ok"):
@@ -49,6 +50,27 @@ def test_a_false_name_of_two_words_does_not_spread_in_other_spellings(agent):
         system.replace("ilse_varga", "?"),
         description,
     )
+
+
+@pytest.mark.parametrize(
+    ("opening", "score", "seen"),
+    [("You are Codex, an agent.", 0.5, "Lean"), ("You are Codex, an agent.", 0.95, "?"), ("Ours.", 0.5, "?")],
+)
+def test_in_a_shipped_prompt_an_unsure_first_word_is_no_name(agent, opening, score, seen):
+    guesses = Words(dict.fromkeys(("Lean", "Ilse"), "PERSON"), score=score)
+    codex = agent(headers=CODEX, engine=engine_of(guesses))
+    system, _ = sent(codex, f"{opening}\n\nLean on the tests, or ask Ilse first.", "Plans.")
+    assert system == f"{opening}\n\n{seen} on the tests, or ask ? first."
+
+
+@pytest.mark.parametrize(("names", "hidden"), [(4, 0), (20, 20)])
+def test_in_a_shipped_prompt_a_long_list_with_few_names_is_of_things(agent, names, hidden):
+    items = [f"{first}{last}" for first in ("Bor", "Cal", "Dun", "Fen", "Gil") for last in "aeimnost"]
+    guesses = Words(dict.fromkeys([*items[:names], "Ilse Varga"], "PERSON"))
+    codex = agent(headers=CODEX, engine=engine_of(guesses))
+    system, _ = sent(codex, f"You are Codex, an agent.\nUse: {', '.join(items)}\nAsk Ilse Varga.", "Plans.")
+    listed = ", ".join(["?"] * hidden + items[hidden:])
+    assert system == f"You are Codex, an agent.\nUse: {listed}\nAsk ? ?."
 
 
 @pytest.mark.parametrize(
