@@ -1,6 +1,7 @@
 """Endurance on loopback, with default detection: `python -m benchmarks.soak [--quick] [--only PART...]`.
 
     isolation   200 conversations of 20 callers at once: no value reaches another, and memory levels off
+    filled      resident memory once the caches and the vault are full, at their default sizes
     fairness    how long small requests take while a 1 MB prompt is analyzed
     scaling     time and peak memory from 40,000 to 4,000,000 characters, also of awkward text
 
@@ -22,9 +23,9 @@ import orjson
 import uvloop
 
 from benchmarks.harness.client import BenchmarkError, Client, Reply, encode
-from benchmarks.harness.launch import Launcher, Server
+from benchmarks.harness.launch import LASTING_KEY, Launcher, Server
 from benchmarks.harness.mock import CLOSING, OPENING, TOOL
-from benchmarks.harness.prompts import CALLBACK, CHAT, RESPONSES, chat, prompt
+from benchmarks.harness.prompts import CALLBACK, CHAT, RESPONSES, chat, embeddings, prompt
 from benchmarks.harness.texts import Json, Texts
 
 _CONVERSATIONS, _CALLERS, _TURNS = 200, 20, 5
@@ -129,6 +130,24 @@ async def isolation(launcher: Launcher, mock: Server, quick: bool) -> bool:
     return _verdict(growth < 0.02, f"memory grew {growth:.1%} in the last quarter (under 2%)") and apart
 
 
+async def filled(launcher: Launcher, mock: Server, quick: bool) -> bool:
+    """Small requests would take hours to fill the default sizes, so each round also brings bulk."""
+    proxy, texts, sizes = launcher.coatcheck(mock, _POLICY | LASTING_KEY), Texts("filled"), []
+    stored = encode(RESPONSES, {"model": "mock", "input": _addresses(40_000)})
+    for _ in range(1 if quick else 8):
+        run = _Isolation(proxy, mock, 1000)
+        await asyncio.gather(*map(run.talk, range(_CONVERSATIONS)))
+        with Client(proxy.port) as client:
+            for _ in range(500):
+                await client.send(stored)
+            for _ in range(6):
+                await client.send(embeddings([texts.fill("{act} {noun} {uuid}") for _ in range(2048)]))
+        sizes.append(proxy.memory())
+    proxy.stop()
+    print("MiB after each round:", *(f"{size:.0f}" for size in sizes))
+    return _verdict(sizes[-1] <= 250, "with the caches and the vault full, memory stays within 250 MiB")
+
+
 async def fairness(launcher: Launcher, mock: Server, quick: bool) -> bool:
     proxy, texts = launcher.coatcheck(mock), Texts("fairness")
     small = (chat(prompt(texts, 300).text) for _ in itertools.count())
@@ -200,7 +219,7 @@ async def scaling(launcher: Launcher, mock: Server, quick: bool) -> bool:
 
 
 async def main() -> int:
-    parts = {part.__name__: part for part in (isolation, fairness, scaling)}
+    parts = {part.__name__: part for part in (isolation, filled, fairness, scaling)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -23,7 +23,7 @@ LEAGUES = (
         "Name detection on",
         OURS,
         (PRIVAITE, MASKFLOW, LITELLM),
-        5,
+        10,
         ("300", "4000", "40000", "turn20", "rate"),
     ),
     League("Patterns only", OURS_PATTERNS, (MASKFLOW_PATTERNS,), 2, ("300", "4000", "40000", "rate")),
