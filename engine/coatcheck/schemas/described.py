@@ -7,9 +7,12 @@ from typing import Any
 _MOVED = re.compile(r"(?:\A|\n\n)\{(\w+: .*)\}\Z", re.DOTALL)
 _NEXT_KEYWORD = re.compile(r"(?:\A|, )(pattern|format|minLength|maxLength|default|examples): ")
 _NAMED_FORMATS = {
-    "date": re.compile(r"YYYY-MM-DD|ISO[ -]?8601|\bISO (?:date|format)", re.IGNORECASE),
+    "date": re.compile(r"ISO[ -]?8601|\bISO (?:date|format)", re.IGNORECASE),
     "e164": re.compile(r"\bE\.?164", re.IGNORECASE),
 }
+_DATE_TEMPLATE = re.compile(
+    r"\b(?:YYYY([./-]?)MM\1DD|DD([./-]?)MM\2YYYY|MM([./-]?)DD\3YYYY)\b", re.IGNORECASE
+)
 
 
 def with_moved_keywords(schema: dict[str, Any]) -> dict[str, Any]:
@@ -25,5 +28,15 @@ def with_moved_keywords(schema: dict[str, Any]) -> dict[str, Any]:
 
 def named_format(schemas: list[dict[str, Any]]) -> str:
     """One that a description asks for in words, such as "in E.164 format"."""
-    described = " ".join(str(schema.get("description", "")) for schema in schemas)
+    described = _described(schemas)
     return next((name for name, words in _NAMED_FORMATS.items() if words.search(described)), "")
+
+
+def date_template(schemas: list[dict[str, Any]]) -> str:
+    """Such as `MM/DD/YYYY`, as a format for `strftime`."""
+    found = _DATE_TEMPLATE.search(_described(schemas))
+    return found[0].upper().replace("YYYY", "%Y").replace("MM", "%m").replace("DD", "%d") if found else ""
+
+
+def _described(schemas: list[dict[str, Any]]) -> str:
+    return " ".join(str(schema.get("description", "")) for schema in schemas)

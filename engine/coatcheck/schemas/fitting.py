@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import re2
 
 from coatcheck.schemas.admitting import types_of
-from coatcheck.schemas.described import named_format, with_moved_keywords
-from coatcheck.values.forms import forms_of
+from coatcheck.schemas.described import date_template, named_format, with_moved_keywords
+from coatcheck.values.dates import date_of
+from coatcheck.values.forms import DATE_TYPES, forms_of
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?")
 _BOUNDS = {
@@ -56,13 +58,21 @@ def fitted(
     forms: Iterable[str] = forms_of(value, type_, order=order, pattern=pattern)
     if wished := named_format(schemas):
         forms = sorted(forms, key=lambda form: not _fits_string(form, {"format": wished}))
-    for form in forms:
+    asked = _as_described(value, schemas, order) if type_ in DATE_TYPES else []
+    for form in chain(asked, forms):
         is_string = any(_fits_string(form, one) for one in strings)
-        if (was_number or not is_string) and any(_fits_number(form, one) for one in numbers):
+        # A date's digits are no number unless someone wrote them so: `age` must not get 19850423.
+        is_numeral = type_ not in DATE_TYPES or form in (value, *asked)
+        if is_numeral and (was_number or not is_string) and any(_fits_number(form, one) for one in numbers):
             return Fit(form, is_number=True)
         if is_string:
             return Fit(form)
     return None
+
+
+def _as_described(value: str, schemas: list[dict[str, Any]], order: str) -> list[str]:
+    template = date_template(schemas)
+    return [day.strftime(template)] if template and (day := date_of(value, order)) else []
 
 
 def _has_rules(schema: dict[str, Any]) -> bool:

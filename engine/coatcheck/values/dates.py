@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
@@ -11,6 +11,8 @@ _YEAR_FIRST = re.compile(r"(\d{4})(?:\W{1,2}(\d\d?)\W{1,2}(\d\d?)\.?|(\d\d)(\d\d
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([ ./-]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
 _TEMPLATE = re.compile(r"\b(?:(dd[/-]mm|tt[/-]mm|jj/mm)|mm[/-]dd)[/-](?:yy|jj|aa)", re.IGNORECASE)
 _LONGEST = 60
+_ENGLISH = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_ORNAMENT = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\bof\b|[,./-]", re.IGNORECASE)
 
 
 def order_in(text: str) -> str:
@@ -42,6 +44,16 @@ def year_of(value: str) -> str | None:
 
 def date_of(value: str, order: str = "") -> date | None:
     """`order` is what the text around it has settled."""
+    if day := plain_date_of(value, order):
+        return day
+    if _YEAR.search(value) and any(map(str.isalpha, value)) and len(value) <= _LONGEST:
+        with suppress(ValueError):
+            return _worded(value)
+    return None
+
+
+def plain_date_of(value: str, order: str = "") -> date | None:
+    """In digits or in English, which is quick enough for every date of every request."""
     with suppress(ValueError):
         if (found := _YEAR_FIRST.fullmatch(value)) and _YEAR.match(found[1]):
             return date(*(int(number) for number in found.groups() if number))
@@ -51,8 +63,10 @@ def date_of(value: str, order: str = "") -> date | None:
             if order == MONTH_FIRST or first == second:
                 return date(year, first, second)
             return date(year, second, first) if order else None
-        if _YEAR.search(value) and any(map(str.isalpha, value)) and len(value) <= _LONGEST:
-            return _worded(value)
+    words = " ".join(_ORNAMENT.sub(" ", value).split())
+    for template in _ENGLISH if _YEAR.search(value) else ():
+        with suppress(ValueError):
+            return datetime.strptime(words, template).date()
     return None
 
 

@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from coatcheck.values.dates import date_of
 
+DATE_TYPES = ("DATE_OF_BIRTH", "DATE_TIME")
+
 _GAP = re.compile(r"[ .()/-]")
 _COUNTRY_CODE = re.compile(r"(?:\\\+|\[\+\])(\d{1,3})(?![\d{*?])")
 
@@ -13,7 +15,7 @@ _COUNTRY_CODE = re.compile(r"(?:\\\+|\[\+\])(\d{1,3})(?![\d{*?])")
 def forms_of(value: str, type_: str, *, order: str, pattern: str) -> Iterator[str]:
     """The value itself comes first. `pattern` is the schema's, which may name a phone's country."""
     yield value
-    if type_ in ("DATE_OF_BIRTH", "DATE_TIME"):
+    if type_ in DATE_TYPES:
         if day := date_of(value, order):
             yield from (
                 day.isoformat(),

@@ -17,9 +17,9 @@ PARTS = {
 
 # `street` is missing on purpose: many schemas have no other field for the rest of an address.
 _FIELDS = {
-    "FIRST": r"(?:first|given|fore)[ _-]?names?|vorname|pr[ée]nom|voornaam|(?<![\w -])first",
+    "FIRST": r"(?:first|given|fore)[ _-]?names?|vorname|pr[ée]nom|voornaam|(?<![\w -])(?:first|f_?name)",
     "LAST": r"(?:last|family|sur)[ _-]?names?|nachname|familienname|achternaam|apellidos?|cognome|sobrenome"
-    r"|(?<![\w -])last",
+    r"|(?<![\w -])(?:last|l_?name)",
     "POSTCODE": r"post(?:al)?[ _-]?code|zip(?:[ _-]?code)?|plz",
     "CITY": r"city|town",
     "YEAR": r"year(?:[ _-]?of[ _-]?birth)?",

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from coatcheck.text.decoded import View
+from coatcheck.values.dates import plain_date_of
 
 # Letter case and spacing are part of these.
 _EXACT = frozenset({"SECRET", "CRYPTO", "URL"})
@@ -20,6 +21,8 @@ def thing_of(value: str, type_: str) -> str:
     text = View(value).text.casefold()
     if type_ == "PHONE_NUMBER":
         return _national(text)
+    if type_ == "DATE_OF_BIRTH" and (day := plain_date_of(text)):
+        return day.isoformat()
     if type_ in _NUMBERS:
         return _BETWEEN_DIGITS.sub("", text)
     if type_ == "PERSON":

@@ -102,6 +102,9 @@ def test_a_field_gets_the_part_that_it_names_unless_the_value_was_one(session):
         "last_name": "Okonkwo-Hale",
         "name": NAME,
     }
+    assert session.restore(f'{{"fname": "{person}", "l_name": "{person}", "fullname": "{person}"}}') == (
+        f'{{"fname": "Marisol", "l_name": "Okonkwo-Hale", "fullname": "{NAME}"}}'
+    )
     for source in (
         {"surname": "Ana McRae Ruiz"},
         "id,last_name\n7,Ana McRae Ruiz\n",
@@ -195,6 +198,40 @@ def test_a_date_takes_its_order_from_the_text_or_does_not_fit():
 def test_a_description_is_followed_where_the_value_allows_it(session, description, value, expected):
     schema = {"properties": {"x": {"type": "string", "description": description}}}
     assert session.restore(session.tokenize({"x": value}), schema=schema) == {"x": expected}
+
+
+DATES = ["March 7th, 1979", "1979-03-07", "7 Mar 1979", "07.03.1979", "the 7th", "03/07/1979", "7 May 1979"]
+BIRTHS = engine_of(Words(dict.fromkeys([*DATES, "7 mars 1979", "19790307"], "DATE_OF_BIRTH")))
+
+
+def test_spellings_of_a_birth_date_share_a_suffix_where_the_day_is_certain():
+    with BIRTHS.session() as session:
+        first, *others = session.tokenize(DATES)
+        assert [other.startswith(first) for other in others] == [True, True, True, False, False, False]
+        assert session.restore([first, *others]) == DATES
+
+
+@pytest.mark.parametrize(
+    ("value", "field", "expected"),
+    [
+        (DATES[0], {"type": "string", "description": "As MM/DD/YYYY", "pattern": "^[0-9/]+$"}, "03/07/1979"),
+        ("7 mars 1979", {"type": "string", "description": "dd-mm-yyyy"}, "07-03-1979"),
+        (DATES[1], {"type": "integer", "description": "YYYYMMDD"}, 19790307),
+        ("19790307", {"type": "integer"}, 19790307),
+        (DATES[1], {"type": ["integer", "string"]}, DATES[1]),
+    ],
+)
+def test_a_date_follows_the_template_in_a_description(value, field, expected):
+    with BIRTHS.session() as session:
+        restored = session.restore(session.tokenize({"x": value}), schema={"properties": {"x": field}})
+    assert restored == {"x": expected}
+
+
+@pytest.mark.parametrize("value", DATES[:4])
+@pytest.mark.parametrize("kind", ["integer", "number"])
+def test_a_date_is_no_age(value, kind):
+    with BIRTHS.session() as session, pytest.raises(DoesNotFitError, match="`age`"):
+        session.restore(session.tokenize({"age": value}), schema={"properties": {"age": {"type": kind}}})
 
 
 def test_a_schema_is_loosened_only_where_it_forbids_a_token_and_that_can_be_undone():
