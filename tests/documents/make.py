@@ -18,6 +18,7 @@ LOCKED = (
 WITH_COMMENTS = 'pdf:writer_pdf_Export:{"ExportNotes":{"type":"boolean","value":"true"}}'
 TARGETS = {
     "columns.fodt": ["pdf"],
+    "narrow.fodt": ["pdf"],
     "staff.fodt": ["pdf", "docx"],
     "contract.fodt": ["docx", WITH_COMMENTS],
     "scan.fodt": ["pdf", "docx"],

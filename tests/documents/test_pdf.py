@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.documents.samples import drawn, pdf, sample
+from tests.documents.samples import FILES, drawn, pdf, sample
 from tests.documents.staff import HEADER, STAFF
 
 
@@ -52,6 +52,13 @@ RIGHT = ["meanwhile the school opened its hall to", "all those who had lost thei
 def test_columns_that_are_drawn_line_by_line_read_in_order(read):
     lines = [(x, 100 + 12 * n, side[n]) for n in range(6) for x, side in ((50, LEFT), (320, RIGHT))]
     assert read(pdf(drawn(*lines))).split()[2:] == " ".join(LEFT + RIGHT).split()
+
+
+def test_a_narrow_column_keeps_its_values_whole(read):
+    paragraphs = read(sample("narrow.pdf")).split("\n")
+    source = (FILES.parent / "sources/narrow.fodt").read_text()
+    expected = re.findall(r'"Body">(.*)</text:p>', source)
+    assert len(expected) == 4 and [line for line in paragraphs[1:] if line] == expected
 
 
 def test_values_that_are_drawn_after_all_labels_stand_beside_them(read):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 
 from coatcheck_proxy.documents.formats import writing
 from coatcheck_proxy.documents.formats.pdf.joining import prose_text
@@ -47,8 +47,9 @@ class Flow:
             for row in rows_of([piece for piece in pieces if piece.direction == direction]):
                 gap = min(cell[0].top for cell in row) - bottom
                 is_close = abs(gap) < _APART * row[0][0].height
-                if is_close and self._is_justified(row):
-                    row[0][0].extend(" ", row[1][0])
+                if self._is_justified(row, is_close=is_close):
+                    for [piece] in row[1:]:
+                        row[0][0].extend(" ", piece)
                     self._add_line(row[0][0])
                 elif len(row) > 1 or (is_close and self._fills_one_cell(row)):
                     self._add_row(row, number, is_close=is_close)
@@ -57,13 +58,20 @@ class Flow:
                 bottom = max(piece.bottom for cell in row for piece in cell)
             self.add_text("")
 
-    def _is_justified(self, row: Row) -> bool:
-        """Two words that fill a line of a narrow column stand as far apart as two cells."""
-        last, first, second = self._blocks[-1], row[0][0], row[-1][0]
-        if not isinstance(last, list) or list(map(len, row)) != [1, 1] or first.after == "gap":
+    def _is_justified(self, row: Row, *, is_close: bool) -> bool:
+        """A few words that fill a line of a narrow column stand as far apart as cells."""
+        last, first, final = self._blocks[-1], row[0][0], row[-1][0]
+        if not isinstance(last, list) or len(row) < 2 or any(len(cell) > 1 for cell in row):
+            return False
+        gaps = [right.left - left.right for [left], [right] in pairwise(row)]
+        if max(gaps) - min(gaps) > 1 or any(piece.after == "gap" for [piece] in row[:-1]):
             return False
         lines = last[-_LINES_IN_MIND:]
-        return any(abs(line.left - first.left) + abs(line.right - second.right) < 1 for line in lines)
+        if first.left > lines[-1].right:  # at the top of the next column
+            return any(abs(line.right - line.left - (final.right - first.left)) < 1 for line in lines)
+        return is_close and any(
+            abs(line.left - first.left) + abs(line.right - final.right) < 1 for line in lines
+        )
 
     def _fills_one_cell(self, row: Row) -> bool:
         """A number or a single word, alone in its row, needs its header. Several words may begin a paragraph."""
