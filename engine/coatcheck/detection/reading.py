@@ -7,6 +7,7 @@ from typing import NamedTuple
 from coatcheck.detection.hits import Hit
 from coatcheck.detection.known import is_whole_word
 from coatcheck.detection.overlaps import cut, merge
+from coatcheck.detection.records import passed_over
 from coatcheck.limits import Limits
 from coatcheck.spans import Passage, Result, Schema, Span
 from coatcheck.text.decoded import View
@@ -61,11 +62,12 @@ class Reader:
         found = [self._located(of_one, spans) for of_one in unfolded]
         results = []
         for parts, places in documents:
+            of_leaves = [found[place] for place in places]
+            if len(parts) > 1 and (again := passed_over(parts, of_leaves)):
+                for index, read in zip(again, self.analyze(list(again.values()), analyze), strict=True):
+                    of_leaves[index] = [hit.span for hit in read.hits if hit.type == "PERSON"]
             hits = [
-                hit
-                for leaf, place in zip(parts, places, strict=True)
-                if found[place]
-                for hit in _hits(leaf, found[place])
+                hit for leaf, own in zip(parts, of_leaves, strict=True) if own for hit in _hits(leaf, own)
             ]
             is_json = len(parts) != 1 or parts[0].depth > 0
             results.append(Read(hits, is_json, None if is_json else unfolded[places[0]]))

@@ -1,10 +1,10 @@
 """Values that their column's name gives away, in SQL dumps, HTML tables, lists of rows and aligned tables."""
 
 import re
-from collections.abc import Iterator
 
 from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
 from coatcheck.spans import Evidence
+from coatcheck.text.grids import ALIGNED_CELL, html_rows
 
 _INSERT = re.compile(r"insert into [^\s(]{1,100}\s{0,9}\(([^()]{1,4000})\)\s{0,40}values", re.IGNORECASE)
 _ROW = re.compile(r"\s{0,80},?\s{0,80}[(\[]")
@@ -20,14 +20,9 @@ COPY_SIGN = ") from stdin;"
 _LONGEST_NAMES = 4000
 _COPIED_ROW = re.compile(r"\n(?!\\\.)([^\r\n]+)\r?")
 
-# Each of these tags ends the cell before it, so `</td>` may be left out, as HTML allows.
-_TABLE_TAG = re.compile(r"<(/?(?:table|tr|td|th))(?:\s([^<>]{0,1000}))?>", re.IGNORECASE)
-_COLUMN_SPAN = re.compile(r"""colspan=["']?([0-9]{1,2})""", re.IGNORECASE)
-_CELL_TEXT = re.compile(r"(?:^|>)\s*+([^<>]*[^<>\s])")
 _DIGITS = re.compile("[0-9]{2}")
 
 _MOST_ALIGNED = 20
-_ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
 _ALIGNED_HEADER = re.compile(r"[^=:{}]*")
 _ALIGNED_ROW = re.compile(r"\n(?=.*\S  +\S).*")
 
@@ -85,7 +80,7 @@ def read_html_table(text: str, start: int, label_of: LabelOf) -> tuple[list[Evid
     found: list[Evidence] = []
     labels: dict[int, Label | None] = {}
     position = start
-    for row, position in _html_rows(text, start):  # noqa: B007 - the last position is the result
+    for row, position in html_rows(text, start):  # noqa: B007 - the last position is the result
         names = {column: " ".join(text[a:b] for a, b in pieces) for column, (_, pieces) in row.items()}
         tags = {tag for tag, _ in row.values()}
         may_head = tags == {"th"} or (
@@ -101,37 +96,17 @@ def read_html_table(text: str, start: int, label_of: LabelOf) -> tuple[list[Evid
     return found, position
 
 
-def _html_rows(text: str, start: int) -> Iterator[tuple[dict[int, tuple[str, list[tuple[int, int]]]], int]]:
-    """Each row, with where it ends. A row has, for each column, the cell's tag and its pieces of text."""
-    row: dict[int, tuple[str, list[tuple[int, int]]]] = {}
-    column, cell = 0, None
-    for tag in _TABLE_TAG.finditer(text, start):
-        if cell:
-            pieces = [piece.span(1) for piece in _CELL_TEXT.finditer(text, cell.end() - 1, tag.start())]
-            row[column] = cell[1].lower(), pieces
-            span = _COLUMN_SPAN.search(cell[2] or "")
-            column += int(span[1]) if span else 1
-        name = tag[1].lower()
-        cell = tag if name in ("td", "th") else None
-        if name.endswith(("tr", "table")):
-            yield row, tag.end()
-            row, column = {}, 0
-        if name.endswith("table"):
-            return
-    yield row, len(text)
-
-
 def read_aligned(text: str, start: int, end: int, label_of: LabelOf) -> tuple[list[Evidence], int]:
     """Takes `text[start:end]` for a header, as pandas and `column -t` print one. A value stands below its name."""
     if not _ALIGNED_HEADER.fullmatch(text, start, end):
         return [], end
-    names = _ALIGNED_CELL.finditer(text[start:end])
+    names = ALIGNED_CELL.finditer(text[start:end])
     # Code is aligned too, so a plain word below `password` is not enough.
     columns = [(*name.span(), label.vague_if_secret()) for name in names if (label := label_of(name[0]))]
     found: list[Evidence] = []
     while columns and (row := _ALIGNED_ROW.match(text, end)):
         start, end = row.start() + 1, row.end()
-        for cell in _ALIGNED_CELL.finditer(text, start, end):
+        for cell in ALIGNED_CELL.finditer(text, start, end):
             for left, right, label in columns[:_MOST_ALIGNED]:
                 if cell.start() - start < right and left < cell.end() - start:
                     found += values_under(label, text, *cell.span())

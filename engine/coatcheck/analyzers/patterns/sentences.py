@@ -1,6 +1,7 @@
 """From a label to its value in running text: prose, forms, configuration, markup and code."""
 
 import re
+from collections.abc import Iterator
 
 from coatcheck.analyzers.patterns.assignments import secret_after
 from coatcheck.analyzers.patterns.context import follows_a_thing
@@ -64,9 +65,34 @@ _LAST_DIGIT = re.compile(r"[0-9](?:[^0-9\n,;:.]|\. (?=[A-Z]\w+ $)){0,24}$")
 _NAMES_THE_NEXT = re.compile(r"""["']?\ ?[:=：]""")
 _WORDED_DATE = re.compile(rf"[^\d\n.;]{{0,40}}?\b(?={WORDED_DAY})", re.IGNORECASE)
 
+_OPENS_A_ROW = re.compile(r"""(?:\A|\n|<tr[^<>]*>\s*<t[dh][^<>]*>)[|\t"* ]*[^\n\t|;,<]{0,30}\Z""")
+_BORDER = r"""["*:. ]{0,40}+(?:[\t|;,]|</t[dh]>\s{0,80}<td[^<>]{0,200}>)[" ]{0,40}+"""
+_TO_THE_NEXT_VALUE = re.compile(rf"(?:{_BORDER}(?:-(?!\d)|(?i:n/a))?){{1,20}}+")
+_ENDS_A_CELL = re.compile(rf"""{_BORDER}|"? *(?:</td>|\r?\n|\Z)""")
+
 
 def values_near(label: Label, text: str, start: int, ending: re.Match[str]) -> list[Evidence]:
     """What the label that runs from `start` to the end of `ending` points at."""
+    found = _pointed_at(label, text, start, ending)
+    gap = _TO_THE_NEXT_VALUE.match(text, ending.end())
+    if not (gap and label.kind.has_format and _OPENS_A_ROW.search(text, max(0, start - _REACH), start)):
+        return found
+    if found:
+        return [*found, *_rest_of_row(label, text, found[-1].end)] if found[0].start == gap.end() else found
+    return list(_rest_of_row(label, text, ending.end())) if label.clear else []
+
+
+def _rest_of_row(label: Label, text: str, end: int) -> Iterator[Evidence]:
+    """A table on its side has its labels on the left, and a value in each further cell."""
+    read = label.kind.read
+    assert read
+    while (gap := _TO_THE_NEXT_VALUE.match(text, end)) and (end := read(text, gap.end(), label.clear)):
+        if not _ENDS_A_CELL.match(text, end):
+            return
+        yield Evidence(gap.end(), end, label.kind.type, label.score)
+
+
+def _pointed_at(label: Label, text: str, start: int, ending: re.Match[str]) -> list[Evidence]:
     end, kind = ending.end(), label.kind
     if kind.has_digits and not _DIGIT.search(text, max(0, start - _REACH_BACK), end + _REACH):
         return []

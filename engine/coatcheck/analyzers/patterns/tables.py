@@ -6,8 +6,11 @@ from itertools import chain
 
 from coatcheck.analyzers.patterns.columns import read_aligned
 from coatcheck.analyzers.patterns.labels import Label, LabelOf, values_under
-from coatcheck.analyzers.patterns.rows import (
+from coatcheck.analyzers.patterns.vocabulary import any_of, words
+from coatcheck.spans import Evidence
+from coatcheck.text.rows import (
     DELIMITERS,
+    MISSING,
     Row,
     cell_ranges,
     delimiter_of,
@@ -15,8 +18,6 @@ from coatcheck.analyzers.patterns.rows import (
     start_of_row,
     unquoted,
 )
-from coatcheck.analyzers.patterns.vocabulary import any_of, words
-from coatcheck.spans import Evidence
 
 _LONGEST_HEADER = 40_000
 _LONGEST_NAME = 120
@@ -30,7 +31,6 @@ _OPENS_A_CELL = re.compile(rf'(?:^|[{DELIMITERS}])"[^"]')
 _RULE = re.compile(r"[-|:+=\s]*$")
 _CODE = re.compile(r"[{}]| = |=[\"']|: [\"'\d]|\w\([a-z_]*\)")
 _SENTENCE = re.compile(r"(?:\S+ ){5}|^(?:and|or) ")
-_MISSING = re.compile(r"n/?a|none|null|unknown|tbd|[\W_]*", re.IGNORECASE)
 _DIGITS = re.compile("[0-9]{3}")
 _GAP_ABOVE = re.compile(rf"\n\r?\n(?:[^\n{DELIMITERS}]+\n)?\Z")
 # `units_sold` and `Order total (EUR)` name a column, but `no invoice` is a note in a row.
@@ -101,7 +101,7 @@ def _is_a_title(
     cells = [below.cells[index] for index in columns if index < len(below.cells)]
     if sum(map(bool, names)) == 1 or len(below.cells) != len(names):
         return bool(cells)
-    return not all(map(_MISSING.fullmatch, cells)) and not _values(text, below, columns, fits=True)
+    return not all(map(MISSING.fullmatch, cells)) and not _values(text, below, columns, fits=True)
 
 
 def _is_header(names: list[str], text: str, header: Row, delimiter: str) -> bool:
@@ -133,6 +133,7 @@ def _read_body(
     found: list[Evidence] = []
     width = len(names)
     patience, after_a_gap = _PATIENCE_AT_FIRST, False
+    later: dict[int, Label] = {}
     for row in rows:
         if _is_blank(text, row):
             after_a_gap = bool(found)
@@ -148,6 +149,12 @@ def _read_body(
         if not values and not fits and (extra := len(row.cells) - width) > 0:
             # An unquoted delimiter in a cell has moved the later ones to the right.
             values = _values(text, row, {index + extra: label for index, label in columns.items()}, fits)
+        if later:
+            values = sorted({*values, *_values(text, row, later, fits)})
+        if fits and not values and _is_another_header(text, row, columns, names, label_of):
+            # Forms stack headers of one width. It may be a row with notes too, so the first header still counts.
+            labels = _columns(row.cells, label_of)
+            later = {index: label for index, label in labels.items() if label.kind.has_format}
         found += values
         if values or fits:
             patience = _PATIENCE
@@ -175,7 +182,7 @@ def _is_another_header(
     if _DIGITS.search(line):
         return False
     cells = [row.cells[index] for index in columns if index < len(row.cells)]
-    if any(map(_MISSING.fullmatch, cells)) or _values(text, row, columns, fits=False):
+    if any(map(MISSING.fullmatch, cells)) or _values(text, row, columns, fits=False):
         return False
     below = text[row.end : text.find("\n", row.end) + 1 or len(text)]
     after_a_gap = _GAP_ABOVE.search(text, max(0, row.start - _LONGEST_NAME), row.start) is not None
@@ -204,7 +211,7 @@ def _read_list(text: str, rows: Iterator[Row], label: Label, done: int) -> tuple
     patience = 1
     for row in rows:
         cell = "".join(row.cells).strip()
-        if _MISSING.fullmatch(cell):
+        if MISSING.fullmatch(cell):
             continue
         values = _values(text, row, {0: label}, fits=False)
         if values and sum(value.end - value.start for value in values) * 2 > len(cell) and ":" not in cell:

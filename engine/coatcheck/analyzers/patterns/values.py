@@ -29,6 +29,11 @@ class Kind(NamedTuple):
     def has_digits(self) -> bool:
         return self.read is not None and self.name not in ("birth", "username")
 
+    @property
+    def has_format(self) -> bool:
+        """Whether a plain word is never one of its values."""
+        return self.read is not None and self.name != "username"
+
 
 _IDENTIFIER = re.compile(
     r"""(?: \d{3}-\d{3}-\d{3}\ \d\d                       # in Russia

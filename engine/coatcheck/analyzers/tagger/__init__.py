@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 
 from coatcheck.analyzers.base import Analyzer, Rank
+from coatcheck.analyzers.tagger.columns import revised
 from coatcheck.analyzers.tagger.tags import TYPES, context_of
 from coatcheck.onnx.runtime import CPU
 from coatcheck.onnx.sections import by_sections
 from coatcheck.onnx.threads import Workers
 from coatcheck.spans import Evidence, Passage
+from coatcheck.text.grids import with_tabs
 
 _LETTER = re.compile(r"[^\W\d_]")
 _MACHINE_MADE = re.compile(r"(?=.*\d)[0-9a-fA-F-]{16,128}|\d{4}-\d\d-\d\dT[\d:.+-]{5,30}Z?")
@@ -32,8 +34,14 @@ class Tagger(Analyzer):
         self._model = BundledModel(WEIGHTS, execution_provider, self._workers)
 
     def analyze(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
+        results = zip(passages, self._read(passages), strict=True)
+        return [revised(passage.text, found, self._read) for passage, found in results]
+
+    def _read(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
+        # To the model any run of spaces is one, which would make an address of a whole row.
         texts = [
-            context_of(passage) + passage.text if _worth_reading(passage) else "" for passage in passages
+            context_of(passage) + with_tabs(passage.text) if _worth_reading(passage) else ""
+            for passage in passages
         ]
         results = by_sections(texts, self._model.find)
         for passage, text, found in zip(passages, texts, results, strict=True):

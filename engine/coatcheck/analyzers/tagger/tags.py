@@ -15,3 +15,11 @@ def context_of(passage: Passage) -> str:
     if passage.is_key:
         return "{ "
     return f"{passage.key[-_KEY_CHARACTERS:]}: " if passage.key else ""
+
+
+def key_among_names(*, lenient: bool) -> str:
+    """For reading again a value that was passed over among names.
+
+    Under the `lenient` key the model takes nearly any word for one. A word that repeats may be `Unassigned`.
+    """
+    return "last_name" if lenient else "customer"

@@ -167,6 +167,14 @@ LABELS = {
 }
 
 TABLES = [
+    "Account number\t⟦44719200⟧\t\t⟦88304172⟧\nDate of birth\t⟦14/05/1961⟧\tn/a\t⟦02/06/1990⟧\nPaid\t1250000\t990000",
+    "Kontonummer;⟦4471920011⟧;⟦8830417265⟧\r\nSaldo;1250000;990000\r\n",
+    "| Field | A | B |\n|---|---|---|\n| **Policy number** | ⟦PX-4471920⟧ | ⟦PX-9930417⟧ |",
+    "<tr><th>DOB</th>\n<td class=x>⟦1961-05-14⟧</td>\n<td>⟦1990-06-02⟧</td></tr>",
+    "Date of birth\t⟦1961-05-14⟧\tLast visit\t2024-01-09\n",
+    "id,kind,value,created\n1,phone,⟦0161 399 4922⟧,20230101\n",
+    "Name,DOB,Ward\nAna,⟦14/05/1961⟧,3\nAccount number,Insurer,Policy number\n⟦44719200⟧,Acme,⟦77120934⟧\n",
+    "name,phone,kind\nAna,,mobile\nBo,⟦0161 399 4922⟧,1200000\n",
     "[('login', 'password'), ('ana', '⟦Kp4!x7qWz⟧'), ('bo', '⟦hunter22⟧')]",
     "[('name', 'account', 'total'), ('Ana', '⟦88231907⟧', 1234567), ('Bo', ⟦88231908⟧, Decimal('1234568'))]",
     'rows = [\n    ["id", "dob"],\n    [1234567, "⟦1987-03-14⟧"],\n    [None, "⟦1990-01-02⟧"],\n]',

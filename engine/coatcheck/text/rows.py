@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 DELIMITERS = "|\t;,"
+MISSING = re.compile(r"n/?a|none|null|unknown|tbd|[\W_]*", re.IGNORECASE)
+"""What a cell without a value holds."""
 
 _MOST_LINES_IN_A_ROW = 500
 _MOST_LINES_IN_A_HEADER = 20
