@@ -22,6 +22,9 @@ def engine():
         ("Call Ju-won tomorrow.", "Ju-won"),
         ("Send it to Mei-ling Ts'ao today.", "Mei-ling Ts'ao"),
         ("Visit us at Marlow Road.", "Marlow Road"),
+        ("-rw-r--r-- 48211 payslip_Henrietta_Vasquez_2026.pdf", "Henrietta_Vasquez"),
+        ("See Annual_Report_2026.pdf and CV-Tobias-Renner.docx", "Tobias-Renner"),
+        ('{"name": [{"use": "official", "family": "Honeycutt"}]}', "Honeycutt"),
         ("Socrates called about his refund.", "Socrates"),
         ("Patient: Stalin, ward 4", "Stalin"),
         ("C:\\Users\\tamsin.orlov\\report.xlsx", "tamsin.orlov"),
@@ -110,3 +113,20 @@ def test_an_imported_module_is_no_person(code):
         without_modules(code, [Hit(start, start + len("marisol"), "PERSON", providers=("tagger",))], set())
         == []
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("db.internal:5432:shop:app:Vv93kkLm2\n*:*:*:postgres:hunter-22x\n", ["Vv93kkLm2", "hunter-22x"]),
+        ("redis-cli -h cache -a m4ngoTree77 ping", ["m4ngoTree77"]),
+        ("userPassword: {SSHA}Qm9vayBrZWVwZXIgc2FsdDEy", ["{SSHA}Qm9vayBrZWVwZXIgc2FsdDEy"]),
+        (
+            '{"dob": {"0": "1984-03-07", "1": "1985-03-07"}, "paid": {"0": "2026-01-05"}}',
+            ["1984-03-07", "1985-03-07"],
+        ),
+        ('{"account_number": {"2025": 1250000}, "ports": "127.0.0.1:5432:5432"}', []),
+    ],
+)
+def test_a_tools_own_format_gives_a_value_away(engine, text, values):
+    assert [text[span.start : span.end] for span in engine.session().analyze(text)] == values

@@ -18,7 +18,6 @@ _TABLE_TAG = re.compile(r"<(/?(?:table|tr|td|th))(?:\s([^<>]{0,1000}))?>", re.IG
 _COLUMN_SPAN = re.compile(r"""colspan=["']?([0-9]{1,2})""", re.IGNORECASE)
 _CELL_TEXT = re.compile(r"(?:^|>)\s*+([^<>]*[^<>\s])")
 _LINE = re.compile(".+")
-_GAP = re.compile(r" (?<=\S )(?= ++[^\s|])")
 _ITEM = re.compile(
     r"""N?'((?:[^'\n]|''){0,200}+)'|"([^"\n]{0,200}+)"|`(\w++)`|([\w.+-]{1,40}+)(?:\([^()]{0,80}\))?"""
 )
@@ -27,18 +26,6 @@ _TUPLE = re.compile(
 )
 _INTO = re.compile(r"into \S+\s*\Z", re.IGNORECASE)
 _REACH = 200
-_WIDE_GAP = re.compile(r"   (?<=\S   ) *+\S")
-
-
-def with_tabs(text: str) -> str:
-    """Opens each gap of a line that is aligned in columns with a tab. The length stays the same."""
-    return _LINE.sub(_line_with_tabs, text) if _WIDE_GAP.search(text) else text
-
-
-def _line_with_tabs(line: re.Match[str]) -> str:
-    tabbed, gaps = _GAP.subn("\t", line[0])
-    # Justified text has many gaps of two spaces, and a form has one wide gap.
-    return tabbed if gaps > 1 and _WIDE_GAP.search(line[0]) else line[0]
 
 
 def border_at(text: str, at: int) -> str:

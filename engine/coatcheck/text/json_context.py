@@ -24,6 +24,7 @@ class _Container:
         "cells",
         "columns",
         "count",
+        "is_indexed",
         "is_object",
         "key",
         "kind",
@@ -36,6 +37,8 @@ class _Container:
     def __init__(self, outer: str, is_object: bool) -> None:
         self.outer = outer
         self.is_object = is_object
+        self.is_indexed = False
+        """It stands for a list, as in `{"dob": {"0": ..., "1": ...}}`, which is how pandas writes a column."""
         self.key = self.label = ""
         self.kind = ""
         """Of a Kubernetes object. It may come after the data, so until then the object is taken for a Secret."""
@@ -101,6 +104,10 @@ class Keys:
             self._context = f"{around} / {around}.{container.label}" if outer else container.label
         elif outer and (lowered in _VAGUE or lowered in _DATE_PARTS):
             self._context = f"{outer[-_LONGEST:]}.{name}"
+        elif outer == "name" and lowered in ("family", "given"):  # as in FHIR
+            self._context = f"{name} name"
+        elif name == "0" or (container.is_indexed and name.isdecimal()):
+            container.is_indexed, self._context = True, outer
         else:
             self._context = outer if outer and lowered in _WRAPPERS else name
         return outer

@@ -34,6 +34,7 @@ _PREFIX = re.compile(
       | (?P<mark> [ \t]{0,40}+                                            # quotes and comments
             (?: > | <(?=\s) | \#{1,3}(?![0-9]) | //[/!]? | [*;%](?=\s) | (?<=[ \t])--(?=\s) ) \ ? )
       | (?P<path> (?P<file> (?:[A-Z]:)? [\w./\\@~-]{0,200}? [A-Za-z] )    # grep, over several files
+            (?! :[56]432:[\w*-]++:[\w*.@-]++:\S )                         # but not a host in `.pgpass`
             (?: :[0-9]{1,7}:(?![0-9]{2}:[0-9]{2}[ .,])                    # but not a log's time
               | (?P<context> -[0-9]{1,7}-(?![\w./-]{0,200}:[0-9]+:) )
               | (?P<bare> :(?!//) ) ) )

@@ -36,9 +36,13 @@ _URL_PASSWORD = re.compile(
 )
 _COMMAND_PASSWORD = re.compile(
     r"(?:curl\b.{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,64}:"
-    r"|mysql\w{0,5} .{0,120}?(?<= )-p[\"']?|sshpass -p ?[\"']?"
+    r"|mysql\w{0,5} .{0,120}?(?<= )-p[\"']?|sshpass -p ?[\"']?|redis-cli .{0,120}?(?<= )(?:-a|--pass) [\"']?"
     r"|(?i:identified (?:with \w{1,40} )?by )[\"'])"
     r"([^\s\"']{3,128})"
+)
+# A line of `.pgpass`, from its port: the database, the user and the password.
+_PGPASS = re.compile(
+    r":(?:[56]432|\*):(?:[^\W\d][\w-]{0,63}|\*):(?:[^\W\d][\w.@-]{0,63}|\*):(\S{4,256})(?=\r?\n|\Z)"
 )
 _COOKIES = re.compile(
     r"""(?i:cookie)s? (?:\ value)? (?: ["']?\ ?[:=] | \ is:? )? \ ? ["'`]? (?<!\w)
@@ -78,9 +82,10 @@ def readers() -> dict[str, Reader]:
     for signs, form in [
         (["hooks.slack.com", "discord.com", "discordapp.com", "api.telegram.org"], _WEBHOOK),
         (["://"], _URL_PASSWORD),
+        ([":5432:", ":6432:", ":*:"], _PGPASS),
         (["cookie"], _COOKIES),
         (["seed phrase", "recovery phrase", "mnemonic"], _SEED_PHRASE),
-        (["curl ", "mysql", "sshpass ", "identified "], _COMMAND_PASSWORD),
+        (["curl ", "mysql", "sshpass ", "redis-cli ", "identified "], _COMMAND_PASSWORD),
     ]:
         table |= dict.fromkeys(signs, partial(_read_group, form))
     return table

@@ -54,7 +54,7 @@ _CODE = re.compile(
       | (?: [a-z_][a-z\d_]{2,} | [A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+ ) [(\[]   # the same, with any arguments
       | [&*!@]? [A-Za-z_$]\w* (?:(?:\??\.|->|::)[A-Za-z_]+\d?)+ !?$    # an attribute
       | \*{1,2}[a-z_]+\d?$                                             # a pointer
-      | [(\[{`] | !!?[A-Za-z]+$                                        # some other expression
+      | (?!\{[A-Z][A-Z\d-]{2,15}\}[\w+/$]{8}) [(\[{`] | !!?[A-Za-z]+$  # any other, but no `{SSHA}` hash
       | (?: [\w.]*_ | [\w.]*(?:[a-z\d]|API)(?=[A-Z]) )?                    # the name of a variable or type
         (?i:pass(?:word|wd)?|pwd?|secret|token|key|str(?:ing)?|hash|field|input|array|type|bool)s?$ )
     """,

@@ -107,7 +107,7 @@ def _pointed_at(label: Label, text: str, start: int, ending: re.Match[str]) -> l
     is_birth = kind.type == "DATE_OF_BIRTH"
     if opening := _opening(label, text, start, join):
         sure = bool(join.how == "assigned" or ending["qualified"] or (label.clear and not is_birth))
-        several = kind.type == "PHONE_NUMBER" or ending[0].endswith("s")
+        several = kind.type == "PHONE_NUMBER" or ending[0].endswith("s") or "[" in opening[0]
         if found := read_values(label, text, opening.end(), sure, several=several):
             return found
     if is_birth and (parts := date_parts(text, end)):

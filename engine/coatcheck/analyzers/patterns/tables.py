@@ -63,9 +63,13 @@ def read_table(text: str, position: int, label_of: LabelOf) -> tuple[list[Eviden
     header = next(rows)
     # A sentence may lead up to the header on the same line.
     names = [header.cells[0].rpartition(": ")[2], *header.cells[1:]] if header.cells else []
+    if line.startswith("||"):
+        names = names[::2]  # Jira doubles the bars of a header.
     if not _is_header(names, text, header, delimiter):
         return [], end
     columns = _columns(names, label_of)
+    if _may_have_labels_on_the_left(text, header):
+        columns = {index: label for index, label in columns.items() if label.kind.has_format}
     if _MAY_BE_CODE.search(line) or (sum(map(bool, names)) == 1 and not _BARE_NAME.fullmatch(line)):
         # It may as well be code, and a secret has no format to tell it from the next statement.
         columns = {index: label for index, label in columns.items() if label.kind.read}
@@ -104,12 +108,18 @@ def _is_a_title(
     return not all(map(MISSING.fullmatch, cells)) and not _values(text, below, columns, fits=True)
 
 
+def _may_have_labels_on_the_left(text: str, header: Row) -> bool:
+    """A row between bars with no rule to set it off, as in Gherkin, may be a header or any other."""
+    if not text[header.start : header.end].lstrip().startswith("|") or text.endswith("-+\n", 0, header.start):
+        return False
+    below = text[header.end : header.end + _LONGEST_NAME].partition("\n")[0].rstrip()
+    return not ("-" in below and _RULE.match(below))
+
+
 def _is_header(names: list[str], text: str, header: Row, delimiter: str) -> bool:
     line = text[header.start : header.end].rstrip()
     if delimiter == "|" and line.lstrip().startswith("|"):
-        # With no rule below it, this is a row of a table that has its labels on the left.
-        below = text[header.end : header.end + _LONGEST_NAME].partition("\n")[0].rstrip()
-        return ("-" in below and _RULE.match(below) is not None) or text.endswith("-+\n", 0, header.start)
+        return not _may_have_labels_on_the_left(text, header) or not any(map(str.isdigit, line))
     # Quoted, a name may be anything, such as a question from a form.
     line = unquoted(line)
     cells = line.split(delimiter)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from coatcheck.analyzers.base import Analyzer, Rank
 from coatcheck.analyzers.tagger.columns import revised
+from coatcheck.analyzers.tagger.spacing import respaced
 from coatcheck.analyzers.tagger.tags import TYPES, context_of
 from coatcheck.onnx.runtime import CPU
 from coatcheck.onnx.sections import by_sections
 from coatcheck.onnx.threads import Workers
 from coatcheck.spans import Evidence, Passage
-from coatcheck.text.grids import with_tabs
 
 _LETTER = re.compile(r"[^\W\d_]")
 _MACHINE_MADE = re.compile(r"(?=.*\d)[0-9a-fA-F-]{16,128}|\d{4}-\d\d-\d\dT[\d:.+-]{5,30}Z?")
@@ -38,9 +38,8 @@ class Tagger(Analyzer):
         return [revised(passage.text, found, self._read) for passage, found in results]
 
     def _read(self, passages: Sequence[Passage]) -> list[list[Evidence]]:
-        # To the model any run of spaces is one, which would make an address of a whole row.
         texts = [
-            context_of(passage) + with_tabs(passage.text) if _worth_reading(passage) else ""
+            context_of(passage) + respaced(passage.text) if _worth_reading(passage) else ""
             for passage in passages
         ]
         results = by_sections(texts, self._model.find)

@@ -9,6 +9,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 
 from coatcheck.analyzers.patterns.vocabulary import any_of, words
 from coatcheck.analyzers.tagger.tags import key_among_names
@@ -26,6 +28,7 @@ _NAME_HEADER = re.compile(rf"{any_of(words('names'))}s?(?={_BORDER})")
 _THING_HEADER = re.compile(rf"(?:(?<![a-zA-Z])|(?=[A-Z])){any_of(words('things'))}(?:[ _]?(?i:name))?\Z")
 _LIKE_A_NAME = re.compile(r"[^\W\d_][^\d@/:()=]{0,59}")
 _TOTAL = re.compile(rf"(?:\w+ )?{any_of(words('totals'))}s?")
+_SPEAKER = re.compile(r":(?<=\d:)\d\d(?:\s?[AaPp][Mm])?(?:\] | - )([^\W\d_][^\d\n:=\[/]{1,40}): ")
 _DIGIT = re.compile("[0-9]")
 _HEADER_REACH = 1000
 _LONGEST_HEADER = 80
@@ -45,6 +48,10 @@ class _Column:
     doubtful: list[Range] = field(default_factory=list)
     """Cells that look like a name, but were not found whole."""
 
+    @cached_property
+    def is_of_things(self) -> bool:
+        return _THING_HEADER.search(self.header) is not None
+
     def add(self, text: str, cell: Range, *, is_named: bool) -> None:
         if MISSING.fullmatch(text, *cell):
             return
@@ -60,20 +67,37 @@ class _Column:
 def revised(text: str, found: list[Evidence], read: Read) -> list[Evidence]:
     """`found` is in the order of the text, and so is the result."""
     names = [span for span in found if span.label == "PERSON"]
-    if not (border := _border_in(text, names)):
-        return found
-    added: list[Evidence] = []
+    added = _speakers(text, names, read)
     dropped: set[Range] = set()
-    for table in (table for grid in grids(text, border) for table in _tables(text, grid, names)):
-        things = [column for column in table if _THING_HEADER.search(column.header)]
-        others = [column for column in table if not _THING_HEADER.search(column.header)]
-        for column in others:
-            if _NAME_HEADER.search(column.header) or _has_many_names(text, column):
-                added += _more_names(text, column, read)
-        if any(column.named for column in others):
-            dropped.update(cell for column in things for cell in _false_names(text, column, read))
+    border = _border_in(text, names)
+    if not (border or added):
+        return found
+    for grid in grids(text, border) if border else ():
+        for table in chain(_tables(text, grid, names), _sideways(text, grid, names)):
+            added += _more_in(text, table, read)
+            dropped |= _false_in(text, table, read)
     kept = [span for span in found if span.label != "PERSON" or (span.start, span.end) not in dropped]
     return sorted(kept + added)
+
+
+def _speakers(text: str, names: list[Evidence], read: Read) -> list[Evidence]:
+    """The senders in an exported chat are a column too."""
+    cells = [line.span(1) for line in _SPEAKER.finditer(text)]
+    if not (doubtful := [cell for cell in cells if text[cell[0]].isupper() and not _is_covered(cell, names)]):
+        return []
+    return [span for spans in _names_among(text, doubtful, "speaker", read).values() for span in spans]
+
+
+def _more_in(text: str, table: list[_Column], read: Read) -> Iterator[Evidence]:
+    for column in table:
+        if not column.is_of_things and (_NAME_HEADER.search(column.header) or _has_many_names(text, column)):
+            yield from _more_names(text, column, read)
+
+
+def _false_in(text: str, table: list[_Column], read: Read) -> set[Range]:
+    if not any(column.named for column in table if not column.is_of_things):
+        return set()
+    return {cell for column in table if column.is_of_things for cell in _false_names(text, column, read)}
 
 
 def _border_in(text: str, names: list[Evidence]) -> str:
@@ -115,9 +139,22 @@ def _tables(text: str, grid: list[Cells], names: list[Evidence]) -> Iterator[lis
         for index, start, end in row:
             column = columns.setdefault(index, _Column(""))
             # A comma that was not quoted moves half of a name into the next column.
-            if row[-1][0] in headers or not _THING_HEADER.search(column.header):
+            if row[-1][0] in headers or not column.is_of_things:
                 column.add(text, (start, end), is_named=index in named)
     yield list(columns.values())
+
+
+def _sideways(text: str, grid: list[Cells], names: list[Evidence]) -> Iterator[list[_Column]]:
+    """Rows that open with a name's header. Another header above or below shows that headers stand on the left."""
+    firsts = [text[row[0][1] : row[0][2]][:_LONGEST_HEADER] if row else "" for row in grid]
+    for index, (first, row) in enumerate(zip(firsts, grid, strict=True)):
+        if len(row) < 2 or not _NAME_HEADER.search(first) or _DIGIT.search(text, row[0][1], row[-1][2]):
+            continue
+        if any(other != first and _is_a_header(other) for other in firsts[max(0, index - 1) : index + 2]):
+            column = _Column(first, is_sure=True)
+            for _, start, end in row[1:]:
+                column.add(text, (start, end), is_named=_is_covered((start, end), names))
+            yield [column]
 
 
 def _has_many_names(text: str, column: _Column) -> bool:

@@ -167,6 +167,10 @@ LABELS = {
 }
 
 TABLES = [
+    "||Name||DOB||Account number||\n|Ana|⟦14/05/1961⟧|⟦88231907⟧|",
+    "  Examples:\n    | name | account number | total   |\n    | Ana  | ⟦88231907⟧       | 1250000 |\n",
+    "| password | see below |\n| username | anything |\n",
+    "{'dob': ['⟦1984-03-07⟧', '⟦1985-03-07⟧'], 'joined': ['2019-03-04']}",
     "Account number\t⟦44719200⟧\t\t⟦88304172⟧\nDate of birth\t⟦14/05/1961⟧\tn/a\t⟦02/06/1990⟧\nPaid\t1250000\t990000",
     "Kontonummer;⟦4471920011⟧;⟦8830417265⟧\r\nSaldo;1250000;990000\r\n",
     "| Field | A | B |\n|---|---|---|\n| **Policy number** | ⟦PX-4471920⟧ | ⟦PX-9930417⟧ |",

@@ -127,3 +127,14 @@ def test_a_name_in_the_wrong_column_still_goes(redact):
 )
 def test_code_and_products_below_such_a_header_stay(redact, text):
     assert redact(text) == text
+
+
+def test_headers_may_stand_on_the_left(redact):
+    rows = [["Surname", "Honeycutt", "Proudfoot", "Smith"], ["First name", "Delphine", "Soren", "Anna"]]
+    assert redact(lines("\t".join, rows)) == lines(lambda row: row[0] + "\t[PERSON]" * 3, rows)
+
+
+@pytest.mark.parametrize("line", ["04/01/2027, 10:02 - {}: on my way", "[4.1.27, 9:03:11 PM] {}: on my way"])
+def test_the_senders_in_a_chat_are_a_column(redact, line):
+    senders, others = ["Lorcan", "Maelys"], ["Agent", "Support"]
+    assert left(senders + others, redact(lines(line.format, senders + others))) == others
