@@ -14,10 +14,10 @@ if sys.argv[1:2] not in (["streams"], ["documents"], ["layout"], ["tables"]):
     sys.exit(__doc__)
 
 # Tracing the analyzers would spend the time on their branches instead.
-_REWRITERS = "jsontext disclosure restorer tokens edits session detector output"
+_REWRITERS = "text disclosure tokens placing session detection.detector output"
 _TRACED = [
     *(f"coatcheck.{name}" for name in _REWRITERS.split()),
-    *(f"coatcheck_proxy.{name}" for name in ("sse", "relay", "outbound", "forward", "wire")),
+    *(f"coatcheck_proxy.{name}" for name in ("pipeline", "wire")),
 ]
 if sys.argv[1] in ("layout", "tables"):
     _TRACED = ["coatcheck"]  # Here the readers and the patterns are the point.

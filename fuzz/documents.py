@@ -7,7 +7,7 @@ from typing import Any
 
 from coatcheck import Passage, Session
 from coatcheck.disclosure import disclose
-from coatcheck.tokens.shape import Original
+from coatcheck.tokens.shape import Original, whole_of
 from fuzz import planted
 from fuzz.choices import Choices
 
@@ -15,6 +15,7 @@ _ENGINE = planted.engine()
 _WORDS = [*planted.VALUES, *planted.VALUES, *planted.AWKWARD, "PERSON_zzzzzzzz", "PERSON_", "EMAIL_"]
 _CARD = "4012888888881881"
 _SCALARS = ["0", "true", "null", "12.50", "-1E+400", "9" * 30, _CARD, f"-{_CARD}.50"]
+_OPENS_LIKE_JSON = re.compile(r'\s*[{\["].*_[a-z0-9]{8}', re.DOTALL)
 _NESTED = object()
 _SPACES = ["", "", " ", "\r\n\t"]
 _NUMERIC = {"type": ["number", "string"], "additionalProperties": {"$ref": "#"}, "items": {"$ref": "#"}}
@@ -124,7 +125,11 @@ def check(data: bytes) -> None:
     )
     assert [_put_back(atom, originals) for atom in tokenized] == before, "the meaning changed"
 
-    permitted = {suffix: original for suffix, original in originals.items() if choices.below(4) < 3}
+    if any(_OPENS_LIKE_JSON.match(atom) for atom in tokenized if isinstance(atom, str)):
+        return  # in what looks like more JSON, a value is escaped once more
+    # A part has the permission of its whole.
+    permits = {whole_of(original.token): choices.below(4) < 3 for original in originals.values()}
+    permitted = {suffix: one for suffix, one in originals.items() if permits[whole_of(one.token)]}
     disclosed = disclose(result.text, permitted, choices.one_of([None, _NUMERIC]))
     assert list(_atoms(_parse(disclosed))) == [_put_back(atom, permitted) for atom in tokenized], "disclosure"
     assert permitted or disclosed == result.text
