@@ -5,7 +5,7 @@ COPY engine/coatcheck engine/coatcheck
 COPY proxy/coatcheck_proxy proxy/coatcheck_proxy
 # pip also compiles the bytecode, which a read-only container could not keep.
 RUN python -m venv --without-pip /opt/coatcheck \
-    && python -m pip --python /opt/coatcheck/bin/python install --no-cache-dir --only-binary :all: -c constraints.txt . \
+    && python -m pip --python /opt/coatcheck/bin/python install --no-cache-dir --only-binary :all: -c constraints.txt '.[otel]' \
     && python -m pip --python /opt/coatcheck/bin/python check \
     && find /opt/coatcheck -type d -name tests -prune -exec rm -r {} +
 
