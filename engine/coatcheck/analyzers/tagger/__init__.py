@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from coatcheck.analyzers.base import Analyzer, Rank
-from coatcheck.analyzers.tagger.columns import revised
+from coatcheck.analyzers.tagger.revising import revised
 from coatcheck.analyzers.tagger.spacing import respaced
 from coatcheck.analyzers.tagger.tags import TYPES, context_of
 from coatcheck.onnx.runtime import CPU

@@ -58,6 +58,8 @@ TABLES = {
     "tsv after a title": "Members\t\t2027\n" + lines("\t".join),
     "quoted, with CRLF": lines(lambda row: ";".join(f'"{cell}"' for cell in row) + "\r"),
     "markdown": lines(lambda row: f"| {' | '.join(row)} |", [HEADER, ["---"] * 5, *ROWS]),
+    "bold": lines(lambda row: f"| **{'** | **'.join(row)}** |", [HEADER, ["---"] * 5, *ROWS]),
+    "stray spaces": lines(" ,".join),
     "psql": lines(padded(" | ")).replace("\n", "\n" + "-----+" * 4 + "-----\n", 1),
     "aligned": lines(padded("  ")),
     "html": lines(lambda row: f"<tr><td>{'</td><td>'.join(row)}</td></tr>"),
@@ -97,6 +99,7 @@ def test_the_other_names_in_a_column_do_for_a_header(redact, text):
 
 def test_in_a_short_table_the_header_is_enough(redact):
     assert redact("Name;Ort\nUte Lang;Ulm\n") == "Name;Ort\n[PERSON];Ulm\n"
+    assert redact("First,Last,Sum\nQuill,Oakes,4\n") == "First,Last,Sum\n[PERSON],[PERSON],4\n"
     assert redact("first_name,last_name\nBrisa,Honeycutt\n") == "first_name,last_name\n[PERSON],[PERSON]\n"
 
 
