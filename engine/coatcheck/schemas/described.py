@@ -10,9 +10,7 @@ _NAMED_FORMATS = {
     "date": re.compile(r"ISO[ -]?8601|\bISO (?:date|format)", re.IGNORECASE),
     "e164": re.compile(r"\bE\.?164", re.IGNORECASE),
 }
-_DATE_TEMPLATE = re.compile(
-    r"\b(?:YYYY([./-]?)MM\1DD|DD([./-]?)MM\2YYYY|MM([./-]?)DD\3YYYY)\b", re.IGNORECASE
-)
+_DATE_TEMPLATE = re.compile(r"\b(?:YYYY([./-]?)MM\1DD|DD([./-]?)MM\2YYYY|MM([./-]?)DD\3YYYY)", re.IGNORECASE)
 
 
 def with_moved_keywords(schema: dict[str, Any]) -> dict[str, Any]:

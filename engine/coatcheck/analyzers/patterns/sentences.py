@@ -68,6 +68,7 @@ _WORDED_DATE = re.compile(rf"[^\d\n.;]{{0,40}}?\b(?={WORDED_DAY})", re.IGNORECAS
 _OPENS_A_ROW = re.compile(r"""(?:\A|\n|<tr[^<>]*>\s*<t[dh][^<>]*>)[|\t"* ]*[^\n\t|;,<]{0,30}\Z""")
 _BORDER = r"""["*:. ]{0,40}+(?:[\t|;,]|</t[dh]>\s{0,80}<td[^<>]{0,200}>)[" ]{0,40}+"""
 _TO_THE_NEXT_VALUE = re.compile(rf"(?:{_BORDER}(?:-(?!\d)|(?i:n/a))?){{1,20}}+")
+_A_COUNT = re.compile("[1-9][0-9]{0,6}")
 _ENDS_A_CELL = re.compile(rf"""{_BORDER}|"? *(?:</td>|\r?\n|\Z)""")
 
 
@@ -77,9 +78,12 @@ def values_near(label: Label, text: str, start: int, ending: re.Match[str]) -> l
     gap = _TO_THE_NEXT_VALUE.match(text, ending.end())
     if not (gap and label.kind.has_format and _OPENS_A_ROW.search(text, max(0, start - _REACH), start)):
         return found
-    if found:
-        return [*found, *_rest_of_row(label, text, found[-1].end)] if found[0].start == gap.end() else found
-    return list(_rest_of_row(label, text, ending.end())) if label.clear else []
+    own = found if found and found[0].start == gap.end() else []
+    row = list(_rest_of_row(label, text, own[-1].end if own else ending.end())) if own or label.clear else []
+    # In a table of figures, `Mobile` and `Accounts` head counts.
+    if label.kind.type == "PHONE_NUMBER" or text[ending.end() - 1] in "sS":
+        row = [value for value in row if not _A_COUNT.fullmatch(text, value.start, value.end)]
+    return own + row or found
 
 
 def _rest_of_row(label: Label, text: str, end: int) -> Iterator[Evidence]:

@@ -167,6 +167,7 @@ LABELS = {
 }
 
 TABLES = [
+    "Device;Jan;Feb\nMobile;1204311;1350927\nDesktop;2200450;2100300\nPhone;⟦4155550134⟧;⟦4155550135⟧",
     "||Name||DOB||Account number||\n|Ana|⟦14/05/1961⟧|⟦88231907⟧|",
     "  Examples:\n    | name | account number | total   |\n    | Ana  | ⟦88231907⟧       | 1250000 |\n",
     "| password | see below |\n| username | anything |\n",
