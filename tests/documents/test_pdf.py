@@ -61,6 +61,18 @@ def test_a_narrow_column_keeps_its_values_whole(read):
     assert len(expected) == 4 and [line for line in paragraphs[1:] if line] == expected
 
 
+def test_a_number_that_just_fills_a_line_stays_apart_from_the_next_word(read):
+    lines = [
+        "please pay all of the rest",
+        "of the sum by the end of",
+        "the week, and send it to",
+        "DE8937040044053201",
+        "within the agreed time",
+    ]
+    text = read(pdf(drawn(*((50, 100 + 12 * n, line) for n, line in enumerate(lines)))))
+    assert text.split("\n")[1] == " ".join(lines)
+
+
 def test_values_that_are_drawn_after_all_labels_stand_beside_them(read):
     form = [["Name:", "Noor Sato"], ["Account number:", "48213377"], ["Date of birth:", "7 March 1984"]]
     pieces = [(50 + 150 * side, 100 + 12 * n, row[side]) for side in (0, 1) for n, row in enumerate(form)]

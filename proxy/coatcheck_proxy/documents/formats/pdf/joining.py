@@ -12,7 +12,7 @@ T = TypeVar("T")
 _CODE = re.compile(r"(?=\S*[0-9@/_]|\S*[a-z]\.[a-z])\S{10,}")
 _NUMBER = re.compile(r"[0-9A-Z./-]*[0-9][0-9A-Z./-]*")
 _HYPHENATED = re.compile(f"(?<![^\\s(])([^\\W\\d_]+){HYPHEN}([^\\W\\d_]+)(?=[.,;:!?)]*(?:\\s|$))")
-_WHOLE_ADDRESS = re.compile(r"(?:@[\w.-]{1,100}\.[a-z]{2,}|[,;)])\Z")
+_MAY_BE_WHOLE = re.compile(r"(?:@[\w.-]{1,100}\.[a-z]{2,}|[,;)0-9])\Z")
 _LONG_ENDING = re.compile(r"\.(?:info|online|email|cloud|shop|store|tech|name|example|test)\Z")
 _PLAIN_WORD = re.compile(r"([^\W\d_]{2,}|[aI](?= ))[.,;:]?(?: |$)")
 _ITEM = re.compile(r"•|[-–] |\(?\w{1,2}[.)] |[A-Z][\w ]{1,30}: ")
@@ -83,7 +83,7 @@ def _width_of_prose(lines: list[Piece]) -> float:
 def _after_few_words(above: Piece, below: Piece, margin: float, so_far: str) -> str:
     """In a narrow column of prose, a word or two fill a line, and a long address is broken at any letter."""
     word = _PLAIN_WORD.match(below.text)
-    is_whole = word and _WHOLE_ADDRESS.search(so_far) and not _LONG_ENDING.search(so_far + word[1])
+    is_whole = word and _MAY_BE_WHOLE.search(so_far) and not _LONG_ENDING.search(so_far + word[1])
     if above.right + _WIDEST_LETTER * above.height > margin and _is_cut(above, below) and not is_whole:
         return ""
     if _ITEM.match(below.text) or _had_room(above, below, margin):
