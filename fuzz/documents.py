@@ -109,10 +109,10 @@ def check(data: bytes) -> None:
         position = hit.end
     assert re.fullmatch(expected + re.escape(text[position:]), result.text), "something else changed"
 
+    # A bare quote or line break inside what looks like a string of JSON comes back escaped.
+    is_plain = all(json.dumps(o.value, ensure_ascii=False)[1:-1] == o.value for o in originals.values())
     if not _is_document(text):
         assert not _holds_value(result.text), "a value was left"
-        # A bare quote or line break inside what looks like a string of JSON comes back escaped.
-        is_plain = all(json.dumps(o.value, ensure_ascii=False)[1:-1] == o.value for o in originals.values())
         if is_plain and not _is_document(result.text):
             assert disclose(result.text, originals, is_json=False) == text, "no round trip"
         return
@@ -125,11 +125,11 @@ def check(data: bytes) -> None:
     )
     assert [_put_back(atom, originals) for atom in tokenized] == before, "the meaning changed"
 
-    if any(_OPENS_LIKE_JSON.match(atom) for atom in tokenized if isinstance(atom, str)):
-        return  # in what looks like more JSON, a value is escaped once more
     # A part has the permission of its whole.
     permits = {whole_of(original.token): choices.below(4) < 3 for original in originals.values()}
     permitted = {suffix: one for suffix, one in originals.items() if permits[whole_of(one.token)]}
     disclosed = disclose(result.text, permitted, choices.one_of([None, _NUMERIC]))
-    assert list(_atoms(_parse(disclosed))) == [_put_back(atom, permitted) for atom in tokenized], "disclosure"
+    atoms = list(_atoms(_parse(disclosed)))
+    if is_plain or not any(_OPENS_LIKE_JSON.match(atom) for atom in tokenized if isinstance(atom, str)):
+        assert atoms == [_put_back(atom, permitted) for atom in tokenized], "disclosure"
     assert permitted or disclosed == result.text
