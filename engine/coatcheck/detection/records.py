@@ -22,7 +22,9 @@ def passed_over(leaves: Sequence[Leaf], found: Sequence[Sequence[Span]]) -> dict
         if spans and spans[0].type == "PERSON" and spans[0].end - spans[0].start == len(leaf.text):
             people[leaf.key].add(leaf.text)
     others: dict[str, list[int]] = {key: [] for key, names in people.items() if len(names) >= _FEWEST_NAMES}
-    for index, leaf in enumerate(leaves if others else ()):
+    if not others:
+        return {}
+    for index, leaf in enumerate(leaves):
         if (
             leaf.key in others
             and not (found[index] or leaf.is_key or leaf.is_number)
@@ -33,7 +35,9 @@ def passed_over(leaves: Sequence[Leaf], found: Sequence[Sequence[Span]]) -> dict
     for key, indexes in others.items():
         counts = Counter(leaves[index].text for index in indexes)
         share = len(people[key]) / (len(people[key]) + len(counts))
-        for index in indexes if share > _SMALLEST_SHARE else ():
+        if share <= _SMALLEST_SHARE:
+            continue
+        for index in indexes:
             text = leaves[index].text
             fields[index] = Passage(text, key_among_names(lenient=counts[text] == 1 and share >= 0.5))
     return fields

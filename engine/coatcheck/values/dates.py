@@ -63,8 +63,10 @@ def plain_date_of(value: str, order: str = "") -> date | None:
             if order == MONTH_FIRST or first == second:
                 return date(year, first, second)
             return date(year, second, first) if order else None
+    if not _YEAR.search(value):
+        return None
     words = " ".join(_ORNAMENT.sub(" ", value).split())
-    for template in _ENGLISH if _YEAR.search(value) else ():
+    for template in _ENGLISH:
         with suppress(ValueError):
             return datetime.strptime(words, template).date()
     return None
